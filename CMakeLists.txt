@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.29)
+project(opsmith VERSION 0.1.0 LANGUAGES CXX)
+
+option(OPSMITH_TESTS "Build the tests, fuzz targets and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Contraction would change the roundings that interval bounds count.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+
+find_package(CLI11 REQUIRED)
+find_package(dlpack REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(inja REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ONNX REQUIRED)
+find_package(OpenBLAS REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(sleef REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+
+include(cmake/library.cmake)
+
+# A folder depends only on those before it.
+foreach(folder graph numerics ops composite oracle worker backends runner triage splitter fuzz baselines report cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(OPSMITH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "composite/model.h"
+
+namespace opsmith {
+
+using Seconds = std::chrono::duration<double>;
+
+/// `NAME[:key=value,...]`.
+struct BackendSpec {
+  std::string name = "onnxruntime";
+  std::map<std::string, std::string> options;
+
+  /// Throws InvalidInput for an unknown backend or option.
+  static BackendSpec parse(const std::string& text);
+  /// Canonical, and `parse` reads it back.
+  std::string text() const;
+};
+
+/// The backend will not start at all. That ends a run; it is no case's verdict.
+struct BackendUnavailable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The backend did not get through one case.
+struct BackendFailure : std::runtime_error {
+  enum class Kind : uint8_t {
+    unsupported,  ///< It says that it lacks something.
+    error,
+    crash,  ///< Outgrowing the memory cap included.
+    timeout,
+    wrong,  ///< It gave another shape or type, wrote to an input, or wrote outside an output.
+  };
+  BackendFailure(Kind what, const std::string& reason) : std::runtime_error(reason), kind(what) {}
+  Kind kind;
+};
+
+struct Limits {
+  Seconds timeout{60};       ///< For each compilation and each run.
+  int64_t memory_bytes = 0;  ///< The worker's cap; 0 for none.
+};
+
+/// What the backend says of itself.
+struct BackendInfo {
+  std::string version;
+  bool finite_only = false;
+};
+
+/// The backend's own time, measured inside the worker.
+struct Timing {
+  Seconds wall{};
+  Seconds cpu{};
+};
+
+/// A compiler under test, in a long-lived worker process that is started again after it dies. It holds one
+/// compiled model at a time. For one thread's use.
+class Backend {
+ public:
+  /// Starts the worker, or throws BackendUnavailable.
+  explicit Backend(BackendSpec spec);
+  Backend(Backend&&) noexcept;
+  Backend& operator=(Backend&&) noexcept;
+  ~Backend();
+
+  const BackendSpec& spec() const;
+  const BackendInfo& info() const;
+
+  /// Builds the model, with the `exposed` values as further outputs. Throws BackendFailure, as do `run` and
+  /// `time`. What is unsupported only when optimised is an `error`.
+  Timing compile(const Model& model, const Limits& limits, const std::vector<ValueId>& exposed = {});
+
+  /// The compiled model's tensors, in its `storage_type`s and in memory shared with the worker: write the
+  /// inputs in place, `run`, and read the outputs in place. Valid until the next `compile`, even after a
+  /// failure. `compile` sets no memory aside until these are first asked for.
+  std::span<const Tensor> inputs();
+  std::span<const Tensor> outputs();
+
+  /// Runs once, on poisoned and guarded outputs.
+  Timing run();
+
+  /// Runs over and over on the current inputs, for about `budget`, and gives the time of the fastest run.
+  Seconds time(Seconds budget);
+
+  /// Gives shared memory beyond a small reserve back to the system, ending the life of the tensors above.
+  void release_memory();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace opsmith

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "backends/backend.h"
+#include "numerics/profile.h"
+#include "runner/case.h"
+#include "runner/result.h"
+
+namespace opsmith {
+
+struct CheckOptions {
+  Profile profile = portable_profile();
+  int input_sets = 4;  ///< 1 is the ordinary set alone.
+  bool compile_only = false;
+  Limits limits;
+};
+
+/// Has the backend build and run one case, and judges it. Throws only BackendUnavailable.
+Result check(const Case& subject, Backend& backend, const CheckOptions& options);
+
+/// Judges the outputs stored in the case's data sets, which were computed elsewhere.
+Result verify(const Case& subject, const Profile& profile);
+
+/// Writes the case's ordinary input set into a backend that has compiled it, ready for timing.
+void load_ordinary_inputs(const Case& subject, Backend& backend);
+
+/// About the most memory that checking the graph takes, the harness and the backend together.
+int64_t estimate_memory(const Graph& graph);
+
+/// About how much work that is, in elements touched.
+int64_t estimate_work(const Graph& graph);
+
+}  // namespace opsmith

@@ -1,0 +1,1 @@
+opsmith_tests(graph opsmith_graph)
