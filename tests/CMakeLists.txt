@@ -9,8 +9,8 @@ function(opsmith_tests name)
   target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock_main rapidcheck rapidcheck_gtest)
   target_compile_definitions(${name}_tests PRIVATE OPSMITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                    OPSMITH_BINARY_DIR="${PROJECT_BINARY_DIR}")
-  # Tests spend their time in the libraries, and compile several times faster unoptimised.
-  target_compile_options(${name}_tests PRIVATE -O0)
+  # Tests spend their time in the libraries, and compile much faster unoptimised. RapidCheck uses std::aligned_storage.
+  target_compile_options(${name}_tests PRIVATE -O0 -Wno-deprecated-declarations)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
