@@ -26,9 +26,11 @@ double binade(double magnitude, const FloatFormat& format) {
 
 }  // namespace
 
+double ulp_at(double value, const FloatFormat& format) { return binade(value, format) * format.epsilon(); }
+
 double round_to_precision(double value, const FloatFormat& format) {
   if (!std::isfinite(value)) return value;
-  const double ulp = binade(value, format) * format.epsilon();
+  const double ulp = ulp_at(value, format);
   return std::nearbyint(value / ulp) * ulp;
 }
 

@@ -6,6 +6,9 @@
 
 namespace opsmith {
 
+/// The distance between a format's numbers around a finite value.
+double ulp_at(double value, const FloatFormat& format);
+
 /// The nearest number of a format, ties to even, as if its exponent had no upper limit.
 double round_to_precision(double value, const FloatFormat& format);
 

@@ -11,6 +11,9 @@
 
 namespace opsmith {
 
+struct Operator;
+struct Signature;
+
 /// Makes graphs that are valid by construction: each node is checked against its operator's signature and
 /// shape rule as it is added. Breaking a rule throws InvalidInput, whose message starts with the operator's
 /// name; a shape that cannot be known before the graph runs throws NoReference.
@@ -23,8 +26,8 @@ class GraphBuilder {
 
   /// An empty name gets a fresh one. If a shape turns out to depend on the input, it is fixed to `sample`.
   ValueId input(std::string name, TensorType type, std::optional<Tensor> sample = std::nullopt);
-  /// Every input set will give this input these contents.
-  void fix(ValueId input, Tensor contents);
+  /// Records a value's contents. Every input set will give an input just these.
+  void fix(ValueId value, Tensor contents);
   ValueId constant(Tensor contents, std::string name = {});
 
   /// Adds a node and gives its results. An attribute named like one of the operator's operands becomes a
@@ -35,6 +38,9 @@ class GraphBuilder {
   ValueId apply(std::string_view op, std::vector<ValueId> operands, const Attributes& attributes = {}) {
     return add(op, std::move(operands), attributes).front();
   }
+
+  /// Adds a node of another graph as it stands, over other operands of the same types.
+  std::vector<ValueId> adopt(const Graph& source, const Node& node, std::vector<ValueId> operands);
 
   /// A name that is taken gets a suffix.
   void rename(ValueId value, std::string name);
@@ -52,7 +58,9 @@ class GraphBuilder {
  private:
   ValueId add_value(Value value);
   std::string unique(std::string name);
-  void attach(Node& node, const struct Operator& op, const Attributes& attributes);
+  void attach(Node& node, const Operator& op, const Attributes& attributes);
+  void check_operands(const Node& node, const Signature& signature) const;
+  std::vector<ValueId> append(Node node, std::vector<Value> results);
   void record_write(const Node& node);
 
   Graph graph_;

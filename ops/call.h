@@ -44,23 +44,23 @@ class Call {
 
   // A parameter is an attribute, or the operand of that name, since opsets move them from one to the
   // other. Each getter throws InvalidInput if there is no value and no default.
-  bool has(std::string_view parameter) const;
-  int64_t integer(std::string_view parameter) const;
-  double real(std::string_view parameter) const;
-  std::string text(std::string_view parameter) const;
-  Ints integers(std::string_view parameter) const;
-  Reals reals(std::string_view parameter) const;
-  Strings texts(std::string_view parameter) const;
-  Tensor tensor(std::string_view parameter) const;
-  DType dtype(std::string_view parameter) const;
-  int64_t integer(std::string_view parameter, int64_t fallback) const;
-  Ints integers(std::string_view parameter, Ints fallback) const;
+  bool has(std::string_view name) const;
+  int64_t integer(std::string_view name) const;
+  double real(std::string_view name) const;
+  std::string text(std::string_view name) const;
+  Ints integers(std::string_view name) const;
+  Reals reals(std::string_view name) const;
+  Strings texts(std::string_view name) const;
+  Tensor tensor(std::string_view name) const;
+  DType dtype(std::string_view name) const;
+  int64_t integer(std::string_view name, int64_t fallback) const;
+  Ints integers(std::string_view name, Ints fallback) const;
   /// False where this opset has no such attribute.
-  bool flag(std::string_view parameter) const { return integer(parameter, 0) != 0; }
+  bool flag(std::string_view name) const { return integer(name, 0) != 0; }
 
   /// Parameters that name axes of a tensor of the given rank: checked, and counted from the front.
-  int64_t axis(int64_t rank, std::string_view parameter = "axis") const;
-  Ints axes(int64_t rank, std::string_view parameter = "axes") const;
+  int64_t axis(int64_t rank, std::string_view name = "axis") const;
+  Ints axes(int64_t rank, std::string_view name = "axes") const;
 
  private:
   const Attribute* attribute(std::string_view name) const;

@@ -13,6 +13,8 @@
 
 namespace opsmith {
 
+struct Operator;
+
 /// What a user asks of a node. Whatever is left out gets drawn.
 struct Wishes {
   std::vector<Shape> shapes;  ///< Of the first operands, in order.
@@ -48,7 +50,7 @@ struct NodePlan {
 /// need only be valid when the wishes allow it.
 class Draw {
  public:
-  Draw(const Signature& signature, int opset, const Wishes& wishes, Choices& choices);
+  Draw(const Operator& op, int opset, const Wishes& wishes, Choices& choices);
 
   Choices& choices() const { return choices_; }
   int opset() const { return opset_; }
@@ -79,24 +81,24 @@ class Draw {
   Tensor constant(size_t position, Tensor proposed);
 
   /// The user's value for a parameter, or null.
-  const Attribute* wished(std::string_view parameter) const;
+  const Attribute* wished(std::string_view name) const;
   /// Whether this opset has an attribute or operand of that name.
-  bool has(std::string_view parameter) const;
+  bool has(std::string_view name) const;
   /// Whether to give an optional parameter; as `includes`.
-  bool sets(std::string_view parameter, double probability = 0.5);
+  bool sets(std::string_view name, double probability = 0.5);
   // Settle an attribute, or a constant operand of that name. One equal to its default is sometimes left out.
-  int64_t integer(std::string_view parameter, int64_t proposed);
-  double real(std::string_view parameter, double proposed);
-  std::string text(std::string_view parameter, std::string proposed);
-  Ints integers(std::string_view parameter, Ints proposed);
-  Reals reals(std::string_view parameter, Reals proposed);
+  int64_t integer(std::string_view name, int64_t proposed);
+  double real(std::string_view name, double proposed);
+  std::string text(std::string_view name, std::string proposed);
+  Ints integers(std::string_view name, Ints proposed);
+  Reals reals(std::string_view name, Reals proposed);
   Attribute parameter(std::string_view name, Attribute proposed);
   /// 0 or 1; false where this opset lacks it.
-  bool flag(std::string_view parameter, double probability = 0.5);
+  bool flag(std::string_view name, double probability = 0.5);
   /// An axis below `rank`, sometimes written from the back. Gives it counted from the front.
-  int64_t axis(int64_t rank, std::string_view parameter = "axis");
+  int64_t axis(int64_t rank, std::string_view name = "axis");
   /// `count` different axes in any order, likewise.
-  Ints axes(int64_t rank, int64_t count, std::string_view parameter = "axes");
+  Ints axes(int64_t rank, int64_t count, std::string_view name = "axes");
 
   void results(size_t count) { plan_.result_count = count; }
 
@@ -104,9 +106,11 @@ class Draw {
   NodePlan finish() &&;
 
  private:
+  void take_wished_dtypes();
   const Formal& formal(size_t operand) const;
   void settle(size_t position, NodePlan::Operand operand);
 
+  const Operator& op_;
   const Signature& signature_;
   int opset_;
   const Wishes& wishes_;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/errors.h"
 #include "numerics/lazy.h"
 #include "numerics/profile.h"
 #include "ops/call.h"
@@ -92,6 +93,10 @@ struct Operator {
   bool is_standard() const { return !signature.has_value(); }
   /// Null if the operator does not exist in that opset.
   const Signature* signature_in(int opset) const;
+  /// The signature's name for a parameter.
+  std::string parameter_name(const std::string& spelling) const;
+  /// An operand that was given as an attribute.
+  Tensor operand_from(const Formal& formal, const Attribute& value, DType dtype) const;
 };
 
 }  // namespace opsmith

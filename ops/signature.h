@@ -44,7 +44,7 @@ struct Signature {
   std::optional<size_t> operand_position(std::string_view name) const;
 };
 
-/// From libonnx's schemas. Null if the standard has no such operator in that opset.
+/// From libonnx's schemas, and valid while this thread lives. Null if that opset has no such operator.
 const Signature* onnx_signature(const std::string& name, int opset);
 
 /// The newest opset that libonnx knows.

@@ -1,0 +1,133 @@
+#include "ops/lower.h"
+
+#include <algorithm>
+
+#include "ops/builder.h"
+#include "ops/registry.h"
+
+namespace opsmith {
+namespace {
+
+using Keeps = std::function<bool(const Operator&)>;
+
+bool is_complex(const Value& value) { return value.type.dtype == DType::complex64; }
+
+/// Decomposes each node once; what it decomposes into may need another pass.
+class Pass {
+ public:
+  Pass(const Graph& source, const Profile* profile)
+      : source_(source),
+        profile_(profile),
+        builder_(profile != nullptr ? newest_opset() : source.opset,
+                 profile != nullptr ? GraphBuilder::TypeChecks::none : GraphBuilder::TypeChecks::by_schema),
+        values_(source.values.size(), absent) {}
+
+  Lowered run(const Keeps& keeps) && {
+    for (const ValueId id : source_.inputs)
+      settle(id, builder_.input(source_.values[id].name, storage_type(source_.type(id))));
+    for (ValueId id = 0; id < std::ssize(values_); ++id) {
+      const Value& value = source_.values[id];
+      if (value.is_constant())
+        values_[id] = builder_.constant(value.contents->viewed_as(storage_type(value.type)), value.name);
+    }
+    for (const Node& node : source_.nodes) {
+      const Operator& op = operator_named(node.op);
+      if (op.is_standard()) refuse_complex(node);
+      if (keeps(op)) {
+        keep(node);
+      } else {
+        decompose(node, op);
+      }
+    }
+    for (const Output& output : source_.outputs)
+      builder_.output(values_[output.value], output.name, lowered(output.overwrites));
+    return {std::move(builder_).finish(source_.name), std::move(values_)};
+  }
+
+ private:
+  ValueId lowered(ValueId id) const { return id == absent ? absent : values_[id]; }
+
+  void settle(ValueId id, ValueId as) {
+    values_[id] = as;
+    if (const auto& contents = source_.values[id].contents)
+      builder_.fix(as, contents->viewed_as(builder_.type(as)));
+  }
+
+  void refuse_complex(const Node& node) const {
+    const auto complex = [&](ValueId id) { return id != absent && is_complex(source_.values[id]); };
+    if (std::ranges::any_of(node.operands, complex))
+      fail<NoReference>("no reference for {} on complex numbers", node.op);
+  }
+
+  void keep(const Node& node) {
+    std::vector<ValueId> operands = node.operands;
+    for (ValueId& operand : operands) operand = lowered(operand);
+    const std::vector<ValueId> results = builder_.adopt(source_, node, std::move(operands));
+    for (size_t i = 0; i < results.size(); ++i) values_[node.results[i]] = results[i];
+  }
+
+  void decompose(const Node& node, const Operator& op) {
+    if (!op.decomposition) fail<NoReference>("{} has no decomposition", op.name);
+    const auto first_new = static_cast<ValueId>(builder_.graph().values.size());
+    const std::vector<Term> results = expand(node, op);
+    std::vector<ValueId> named;
+    for (size_t i = 0; i < node.results.size(); ++i) {
+      const Value& value = source_.values[node.results[i]];
+      const TensorType type = storage_type(value.type);
+      Term result = reshape(results.at(i), type.shape);
+      if (result.dtype() != type.dtype) throw std::logic_error(op.name + " decomposes into another type");
+      // Each result must be a value of its own, so that it can be named and observed.
+      if (result.id() < first_new || std::ranges::contains(named, result.id()))
+        result = opsmith::node("Identity", {result});
+      named.push_back(result.id());
+      builder_.rename(result.id(), value.name);
+      settle(node.results[i], result.id());
+    }
+  }
+
+  std::vector<Term> expand(const Node& node, const Operator& op) {
+    std::vector<Term> terms;
+    if (profile_ != nullptr &&
+        std::ranges::all_of(node.results, [&](ValueId id) { return source_.type(id).size() == 0; })) {
+      for (const ValueId id : node.results)
+        terms.emplace_back(builder_, builder_.constant(Tensor(storage_type(source_.type(id)))));
+      return terms;
+    }
+    for (const ValueId operand : node.operands) terms.emplace_back(builder_, lowered(operand));
+    return op.decomposition(Expansion(source_, node, builder_, std::move(terms), profile_));
+  }
+
+  const Graph& source_;
+  const Profile* profile_;
+  GraphBuilder builder_;
+  std::vector<ValueId> values_;
+};
+
+Lowered lower(const Graph& graph, const Keeps& keeps, const Profile* profile) {
+  const auto is_done = [&](const Graph& candidate) {
+    return std::ranges::all_of(candidate.nodes,
+                               [&](const Node& node) { return keeps(operator_named(node.op)); }) &&
+           std::ranges::none_of(candidate.values, is_complex);
+  };
+  if (is_done(graph)) {
+    const Ints ids = first_integers(std::ssize(graph.values));
+    return {graph, {ids.begin(), ids.end()}};
+  }
+  Lowered result = Pass(graph, profile).run(keeps);
+  while (!is_done(result.graph)) {
+    Lowered next = Pass(result.graph, profile).run(keeps);
+    for (ValueId& id : result.values) id = next.values[id];
+    result.graph = std::move(next.graph);
+  }
+  return result;
+}
+
+}  // namespace
+
+Lowered lower(const Graph& graph, const Keeps& keeps) { return lower(graph, keeps, nullptr); }
+
+Lowered lower_to_references(const Graph& graph, const Profile& profile) {
+  return lower(graph, [](const Operator& op) { return static_cast<bool>(op.reference); }, &profile);
+}
+
+}  // namespace opsmith
