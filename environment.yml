@@ -12,7 +12,7 @@ dependencies:
   - ccache>=4.8
   # Libraries
   - cli11>=2.4
-  - dlpack>=1.0
+  - dlpack>=1.1
   - fmt>=11
   - inja>=3.4
   - libboost-headers>=1.85

@@ -7,6 +7,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "composite/model.h"
@@ -24,6 +25,29 @@ struct BackendSpec {
   static BackendSpec parse(const std::string& text);
   /// Canonical, and `parse` reads it back.
   std::string text() const;
+  /// The same for any build of the backend that is set up alike: no `lib`, and no option at its usual value.
+  std::string configuration() const;
+};
+
+/// A backend that can be named.
+struct BackendKind {
+  struct Option {
+    std::string_view key;
+    std::string_view meaning;
+    std::string_view usual;                 ///< The value that it has when not given, if there is one.
+    std::vector<std::string_view> choices;  ///< Empty when they cannot be listed.
+  };
+  std::string_view name;
+  std::string_view summary;
+  std::vector<Option> options;
+};
+
+std::span<const BackendKind> backend_kinds();
+
+/// The backend's own time, measured inside the worker.
+struct Timing {
+  Seconds wall{};
+  Seconds cpu{};
 };
 
 /// The backend will not start at all. That ends a run; it is no case's verdict.
@@ -40,8 +64,10 @@ struct BackendFailure : std::runtime_error {
     timeout,
     wrong,  ///< It gave another shape or type, wrote to an input, or wrote outside an output.
   };
-  BackendFailure(Kind what, const std::string& reason) : std::runtime_error(reason), kind(what) {}
+  BackendFailure(Kind what, const std::string& reason, Timing spent = {})
+      : std::runtime_error(reason), kind(what), timing(spent) {}
   Kind kind;
+  Timing timing;  ///< Up to the failure, if the worker lived to tell.
 };
 
 struct Limits {
@@ -55,11 +81,7 @@ struct BackendInfo {
   bool finite_only = false;
 };
 
-/// The backend's own time, measured inside the worker.
-struct Timing {
-  Seconds wall{};
-  Seconds cpu{};
-};
+class Supervisor;
 
 /// A compiler under test, in a long-lived worker process that is started again after it dies. It holds one
 /// compiled model at a time. For one thread's use.
@@ -86,16 +108,18 @@ class Backend {
 
   /// Runs once, on poisoned and guarded outputs.
   Timing run();
+  /// The byte that filled the outputs before the last run. An element made of it was likely never written.
+  std::byte poison() const;
 
   /// Runs over and over on the current inputs, for about `budget`, and gives the time of the fastest run.
   Seconds time(Seconds budget);
 
   /// Gives shared memory beyond a small reserve back to the system, ending the life of the tensors above.
-  void release_memory();
+  void release_memory(int64_t reserve_bytes = int64_t{64} << 20);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  BackendSpec spec_;
+  std::unique_ptr<Supervisor> supervisor_;
 };
 
 }  // namespace opsmith

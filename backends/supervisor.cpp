@@ -1,0 +1,189 @@
+#include "backends/supervisor.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+
+#include "graph/errors.h"
+
+namespace opsmith {
+namespace {
+
+namespace fs = std::filesystem;
+using worker::Command;
+using worker::Outcome;
+using Failure = BackendFailure::Kind;
+
+constexpr size_t alignment = 64;
+constexpr Limits start_limits{.timeout = Seconds(120)};
+
+/// Repeated, each is a large finite number in every float type and is neither false nor true. Runs take them
+/// in turn, with no nibble in common, so that an unwritten element cannot be right twice by luck.
+constexpr std::array<uint8_t, 2> poisons{0x7a, 0xe5};
+
+/// One of our files: in the tree that holds the running program, or else in the one that we were built in.
+fs::path locate(const fs::path& relative) {
+  std::error_code ignored;
+  const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / relative;
+  return fs::exists(beside, ignored) ? beside : OPSMITH_HOME / relative;
+}
+
+worker::Request start_request(const BackendSpec& spec) {
+  worker::Request request{.command = Command::start, .options = spec.options};
+  // A bare file name means the file here, not one on the loader's path.
+  if (const auto lib = request.options.find("lib"); lib != request.options.end()) {
+    lib->second = fs::absolute(lib->second);
+  }
+  if (spec.name == "plugin") {
+    request.library = request.options["lib"];
+    request.options.erase("lib");
+  } else {
+    request.library = locate(fmt::format("lib/libopsmith_{}.so", spec.name));
+  }
+  return request;
+}
+
+/// Lays tensors out from `end` on, each between two guards, and moves `end` past them.
+std::vector<worker::Slot> lay_out(std::vector<Program::Port> ports, size_t& end) {
+  std::vector<worker::Slot> slots;
+  slots.reserve(ports.size());
+  for (auto& [name, type] : ports) {
+    const size_t offset = (end + worker::guard_bytes + alignment - 1) / alignment * alignment;
+    end = offset + type.byte_count() + worker::guard_bytes;
+    slots.push_back({std::move(name), std::to_underlying(type.dtype), std::move(type.shape), offset});
+  }
+  return slots;
+}
+
+std::string describe_write(const std::vector<worker::Slot>& inputs, size_t offset) {
+  const auto next = std::ranges::upper_bound(inputs, offset + worker::guard_bytes, {}, &worker::Slot::offset);
+  if (next == inputs.begin()) return "wrote outside its outputs";
+  const worker::Slot& input = *std::prev(next);
+  return fmt::format("wrote to input '{}', at byte {}", input.name,
+                     static_cast<int64_t>(offset - input.offset));
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const BackendSpec& spec)
+    : name_(spec.text()),
+      start_(start_request(spec)),
+      arena_file_(memfd_create("opsmith-tensors", MFD_CLOEXEC)),
+      arena_(arena_file_.get(), worker::ArenaView::Access::own) {
+  start();
+}
+
+void Supervisor::start() try {
+  process_.emplace(locate("bin/opsmith-worker"), arena_file_.get());
+  const worker::Reply reply = process_->ask(start_, {}, start_limits);
+  if (reply.outcome != Outcome::ok) throw std::runtime_error(reply.message);
+  require(reply.format == "onnx" || reply.format == "composite", "it takes models in the unknown format '{}'",
+          reply.format);
+  info_ = {reply.version, reply.finite_only};
+  format_ = reply.format;
+} catch (const std::runtime_error& error) {
+  process_.reset();
+  fail<BackendUnavailable>("backend {} will not start: {}", name_, error.what());
+}
+
+Timing Supervisor::ask(const worker::Request& request, std::string_view payload, const Limits& limits) {
+  const worker::Reply reply = process_->ask(request, payload, limits);
+  const Timing timing{std::chrono::nanoseconds(reply.wall_ns), std::chrono::nanoseconds(reply.cpu_ns)};
+  switch (reply.outcome) {
+    case Outcome::ok:
+      return timing;
+    case Outcome::unsupported:
+      throw BackendFailure(Failure::unsupported, reply.message, timing);
+    case Outcome::wrong:
+      throw BackendFailure(Failure::wrong, reply.message, timing);
+    case Outcome::wrote_to_input:
+      process_->kill();
+      throw BackendFailure(Failure::wrong, describe_write(compile_.inputs, reply.offset));
+    default:
+      throw BackendFailure(Failure::error, reply.message, timing);
+  }
+}
+
+Timing Supervisor::compile(Program program, const Limits& limits) {
+  arena_bytes_ = 0;
+  compile_ = {.command = Command::compile,
+              .folder = program.folder.empty() ? "" : fs::absolute(program.folder)};
+  compile_.inputs = lay_out(std::move(program.inputs), arena_bytes_);
+  compile_.outputs = lay_out(std::move(program.outputs), arena_bytes_);
+  model_ = std::move(program.bytes);
+  limits_ = limits;
+  compiled_ = false;
+  runs_ = 0;
+  tensors_.clear();
+
+  // What earlier cases leaked is not this one's fault.
+  const bool bloated =
+      process_ && limits.memory_bytes > 0 && process_->private_bytes() > limits.memory_bytes / 2;
+  if (!process_ || !process_->alive() || bloated) start();
+  const Timing timing = ask(compile_, model_, limits_);
+  compiled_ = true;
+  return timing;
+}
+
+void Supervisor::place_tensors() {
+  if (!tensors_.empty()) return;
+  arena_.prepare(arena_bytes_);
+  for (const auto* slots : {&compile_.inputs, &compile_.outputs}) {
+    for (const worker::Slot& slot : *slots) {
+      tensors_.emplace_back(TensorType{static_cast<DType>(slot.type), slot.shape},
+                            std::shared_ptr<std::byte>(arena_.data(), arena_.data().get() + slot.offset));
+    }
+  }
+}
+
+std::span<const Tensor> Supervisor::inputs() {
+  place_tensors();
+  return std::span(tensors_).first(compile_.inputs.size());
+}
+
+std::span<const Tensor> Supervisor::outputs() {
+  place_tensors();
+  return std::span(tensors_).subspan(compile_.inputs.size());
+}
+
+void Supervisor::prepare_to_run() {
+  if (!compiled_) throw std::logic_error("no model is compiled");
+  place_tensors();
+  if (process_ && process_->alive()) return;
+  start();
+  compiled_ = false;
+  ask(compile_, model_, limits_);
+  compiled_ = true;
+}
+
+Timing Supervisor::run() {
+  prepare_to_run();
+  ++runs_;
+  return ask({.command = Command::run, .poison = std::to_integer<uint8_t>(poison())}, {}, limits_);
+}
+
+std::byte Supervisor::poison() const { return std::byte{poisons[(runs_ + 1) % poisons.size()]}; }
+
+Seconds Supervisor::time(Seconds budget) {
+  prepare_to_run();
+  const int64_t budget_ns = std::chrono::duration_cast<std::chrono::nanoseconds>(budget).count();
+  const Limits limits{budget + (2 * limits_.timeout), limits_.memory_bytes};
+  return ask({.command = Command::time, .budget_ns = budget_ns}, {}, limits).wall;
+}
+
+void Supervisor::release_memory(int64_t reserve_bytes) {
+  tensors_.clear();
+  const auto reserve = static_cast<size_t>(reserve_bytes);
+  if (arena_.prepared() <= reserve) return;
+  arena_.shrink(reserve);
+  try {
+    if (process_ && process_->alive())
+      ask({.command = Command::release, .kept_bytes = reserve}, {}, start_limits);
+  } catch (const BackendFailure&) {
+    // The case has had its verdict, and a dead worker holds no memory.
+    process_.reset();
+  }
+}
+
+}  // namespace opsmith

@@ -1,0 +1,198 @@
+#include "worker/host.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <ctime>
+#include <span>
+
+#include "worker/element_types.h"
+
+namespace opsmith::worker {
+namespace {
+
+constexpr size_t longest_message = 8192;
+
+int64_t nanoseconds(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return (int64_t{now.tv_sec} * 1'000'000'000) + now.tv_nsec;
+}
+
+/// How often this thread has gone to sleep of its own accord.
+long sleeps() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
+
+Outcome outcome_of(OpsmithCode code) {
+  switch (code) {
+    case OPSMITH_OK:
+      return Outcome::ok;
+    case OPSMITH_UNSUPPORTED:
+      return Outcome::unsupported;
+    case OPSMITH_WRONG:
+      return Outcome::wrong;
+    default:
+      return Outcome::error;
+  }
+}
+
+std::string text(const char* string) {
+  return std::string(std::string_view(string != nullptr ? string : "").substr(0, longest_message));
+}
+
+Reply timed(const auto& call) {
+  const int64_t cpu = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+  const int64_t wall = nanoseconds(CLOCK_MONOTONIC);
+  const OpsmithStatus status = call();
+  Reply reply;
+  reply.wall_ns = nanoseconds(CLOCK_MONOTONIC) - wall;
+  reply.cpu_ns = nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
+  reply.outcome = outcome_of(status.code);
+  if (reply.outcome != Outcome::ok) reply.message = text(status.message);
+  return reply;
+}
+
+std::span<std::byte> with_guards(const DLTensor& tensor) {
+  return {static_cast<std::byte*>(tensor.data) - guard_bytes,
+          opsmith_byte_count(&tensor) + (2 * guard_bytes)};
+}
+
+}  // namespace
+
+void Host::Tensors::assign(std::vector<Slot> described) {
+  slots = std::move(described);
+  tensors.clear();
+  for (Slot& slot : slots) {
+    tensors.push_back({.device = {kDLCPU, 0},
+                       .ndim = static_cast<int32_t>(slot.shape.size()),
+                       .dtype = dlpack_type(slot.type),
+                       .shape = slot.shape.data()});
+  }
+}
+
+void Host::Tensors::place(ArenaView& view) {
+  if (slots.empty()) return;
+  view.prepare(slots.back().offset + opsmith_byte_count(&tensors.back()) + guard_bytes);
+  for (size_t i = 0; i < slots.size(); ++i) tensors[i].data = view.data().get() + slots[i].offset;
+}
+
+Host::~Host() {
+  if (plugin_ != nullptr) plugin_->destroy(self_);
+}
+
+Reply Host::serve(Request request, const std::string& payload) try {
+  if (request.command == Command::start) return start(request);
+  if (plugin_ == nullptr) throw std::runtime_error("no plug-in is loaded");
+  switch (request.command) {
+    case Command::compile:
+      return compile(std::move(request), payload);
+    case Command::run:
+      return run(std::byte{request.poison});
+    case Command::time:
+      return time(request.budget_ns);
+    case Command::release:
+      return release(request.kept_bytes);
+    default:
+      return {};
+  }
+} catch (const std::exception& error) {
+  return {.outcome = Outcome::error, .message = error.what()};
+}
+
+std::optional<size_t> Host::input_offset(const void* address) const {
+  const size_t offset =
+      reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(read_only_.data().get());
+  return offset < read_only_.capacity() ? std::optional(offset) : std::nullopt;
+}
+
+Reply Host::start(const Request& request) {
+  if (request.version != protocol_version)
+    throw std::runtime_error("the worker is from another release of opsmith");
+  void* library = dlopen(request.library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  const auto entry = reinterpret_cast<decltype(&opsmith_plugin)>(dlsym(library, "opsmith_plugin"));
+  const OpsmithPlugin* plugin = entry != nullptr ? entry() : nullptr;
+  if (plugin == nullptr)
+    throw std::runtime_error(request.library + " is no plug-in: it does not export opsmith_plugin");
+  if (plugin->abi != OPSMITH_PLUGIN_ABI) {
+    throw std::runtime_error(request.library + " was built for plug-in ABI " + std::to_string(plugin->abi) +
+                             ", not " + std::to_string(OPSMITH_PLUGIN_ABI));
+  }
+
+  std::vector<OpsmithOption> options;
+  options.reserve(request.options.size());
+  for (const auto& [key, value] : request.options) options.push_back({key.c_str(), value.c_str()});
+  OpsmithInfo info{};
+  Reply reply = timed([&] { return plugin->create(options.data(), options.size(), &self_, &info); });
+  if (reply.outcome != Outcome::ok) return reply;
+  plugin_ = plugin;
+  reply.version = text(info.version);
+  reply.format = text(info.format);
+  reply.finite_only = info.finite_only != 0;
+  return reply;
+}
+
+Reply Host::compile(Request request, const std::string& model) {
+  inputs_.assign(std::move(request.inputs));
+  outputs_.assign(std::move(request.outputs));
+  const OpsmithModel described{model.data(), model.size(), request.folder.c_str(), tensors()};
+  return timed([&] { return plugin_->compile(self_, &described); });
+}
+
+Reply Host::run(std::byte poison) {
+  inputs_.place(read_only_);
+  outputs_.place(writable_);
+  for (const DLTensor& output : outputs_.tensors) std::ranges::fill(with_guards(output), poison);
+
+  const OpsmithTensors placed = tensors();
+  Reply reply = timed([&] { return plugin_->run(self_, &placed); });
+
+  const auto intact = [&](std::span<const std::byte> guard) {
+    return std::ranges::count(guard, poison) == guard_bytes;
+  };
+  for (size_t i = 0; i < outputs_.slots.size() && reply.outcome == Outcome::ok; ++i) {
+    const std::span<const std::byte> bytes = with_guards(outputs_.tensors[i]);
+    const bool overran = !intact(bytes.last(guard_bytes));
+    if (!overran && intact(bytes.first(guard_bytes))) continue;
+    reply.outcome = Outcome::wrong;
+    reply.message = std::string(overran ? "wrote past the end" : "wrote before the start") + " of output '" +
+                    outputs_.slots[i].name + "'";
+  }
+  return reply;
+}
+
+Reply Host::time(int64_t budget_ns) {
+  inputs_.place(read_only_);
+  outputs_.place(writable_);
+  const OpsmithTensors placed = tensors();
+  const int64_t deadline = nanoseconds(CLOCK_MONOTONIC) + budget_ns;
+  Reply fastest{.wall_ns = INT64_MAX};
+  // The first run warms up, so there is always a second.
+  for (int runs = 0; runs < 2 || nanoseconds(CLOCK_MONOTONIC) < deadline; ++runs) {
+    const long sleeps_before = sleeps();
+    Reply reply = timed([&] { return plugin_->run(self_, &placed); });
+    if (reply.outcome != Outcome::ok) return reply;
+    // A run that never slept was off the processor only while other programs had it, which is not its time.
+    if (sleeps() == sleeps_before && reply.cpu_ns > 0) reply.wall_ns = std::min(reply.wall_ns, reply.cpu_ns);
+    if (reply.wall_ns < fastest.wall_ns) fastest = reply;
+  }
+  return fastest;
+}
+
+Reply Host::release(size_t kept_bytes) {
+  read_only_.shrink(kept_bytes);
+  writable_.shrink(kept_bytes);
+  malloc_trim(0);
+  return {};
+}
+
+OpsmithTensors Host::tensors() const {
+  return {inputs_.tensors.data(), inputs_.tensors.size(), outputs_.tensors.data(), outputs_.tensors.size()};
+}
+
+}  // namespace opsmith::worker

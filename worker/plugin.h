@@ -1,0 +1,81 @@
+/* What a compiler must offer to be tested by opsmith: a shared library that exports `opsmith_plugin`.
+ * This header is C. Calls come from one thread, and strings that a plug-in returns must last until its next
+ * call. */
+#ifndef OPSMITH_PLUGIN_H
+#define OPSMITH_PLUGIN_H
+
+/* NOLINTBEGIN(modernize-*, performance-enum-size) */
+#include <dlpack/dlpack.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OPSMITH_PLUGIN_ABI 1
+
+typedef enum {
+  OPSMITH_OK = 0,
+  OPSMITH_UNSUPPORTED = 1, /* The compiler says that it lacks an operator, type or attribute form. */
+  OPSMITH_ERROR = 2,       /* Any other failure. */
+  OPSMITH_WRONG = 3        /* It made an output of another shape or type than was asked for. */
+} OpsmithCode;
+
+typedef struct {
+  OpsmithCode code;
+  const char* message; /* May be null. */
+} OpsmithStatus;
+
+typedef struct {
+  const char* key;
+  const char* value;
+} OpsmithOption;
+
+typedef struct {
+  const char* version; /* Of the compiler. */
+  const char* format;  /* The models it takes: "onnx", or "composite" for composite JSON. */
+  int32_t finite_only; /* Not zero if its code assumes that there is no NaN or infinity. */
+} OpsmithInfo;
+
+/* A model's inputs and outputs, in the model's order. Each is dense, row-major, in host memory and aligned to
+ * 64 bytes. Four-bit elements lie two to a byte, the first in the low bits. */
+typedef struct {
+  const DLTensor* inputs; /* Read-only. */
+  size_t input_count;
+  const DLTensor* outputs;
+  size_t output_count;
+} OpsmithTensors;
+
+typedef struct {
+  const char* bytes;
+  size_t size;
+  const char* folder;     /* Where its external data lies; may be empty. */
+  OpsmithTensors tensors; /* Types and shapes only: `data` is null. */
+} OpsmithModel;
+
+typedef struct {
+  uint32_t abi; /* OPSMITH_PLUGIN_ABI */
+  /* Sets `self`, which the other calls get back, and `info`. Must refuse an option that it does not know. */
+  OpsmithStatus (*create)(const OpsmithOption* options, size_t count, void** self, OpsmithInfo* info);
+  /* Builds a model in place of the one before. Nothing in `model` outlives the call. */
+  OpsmithStatus (*compile)(void* self, const OpsmithModel* model);
+  /* Runs that model, and returns once every output is written. The addresses may differ between calls. */
+  OpsmithStatus (*run)(void* self, const OpsmithTensors* tensors);
+  void (*destroy)(void* self);
+} OpsmithPlugin;
+
+__attribute__((visibility("default"))) const OpsmithPlugin* opsmith_plugin(void);
+
+static inline size_t opsmith_byte_count(const DLTensor* tensor) {
+  size_t bits = tensor->dtype.bits;
+  for (int32_t axis = 0; axis < tensor->ndim; ++axis) bits *= (size_t)tensor->shape[axis];
+  return (bits + 7) / 8;
+}
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, performance-enum-size) */
+
+#endif
