@@ -138,10 +138,11 @@ class Session {
 
     // The runtime leaves a caller's buffer alone if the output is an input or another output, and fills it
     // from a folded constant whatever its shape. It must make those outputs itself.
-    std::set<std::string_view> seen(input_names_.begin(), input_names_.end());
+    std::multiset<std::string_view> ports(input_names_.begin(), input_names_.end());
+    ports.insert(output_names_.begin(), output_names_.end());
     for (size_t i = 0; i < tensors.output_count; ++i) {
       const TensorType inferred(make<OrtTypeInfo>(ort->SessionGetOutputTypeInfo, session_.get(), i));
-      in_place_.push_back(seen.insert(output_names_[i]).second &&
+      in_place_.push_back(ports.count(output_names_[i]) == 1 &&
                           inferred.admits(TensorType(tensors.outputs[i])));
     }
   }
