@@ -4,7 +4,7 @@
 #ifndef OPSMITH_PLUGIN_H
 #define OPSMITH_PLUGIN_H
 
-/* NOLINTBEGIN(modernize-*, performance-enum-size) */
+/* NOLINTBEGIN(modernize-*) */
 #include <dlpack/dlpack.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -76,6 +76,6 @@ static inline size_t opsmith_byte_count(const DLTensor* tensor) {
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*, performance-enum-size) */
+/* NOLINTEND(modernize-*) */
 
 #endif
