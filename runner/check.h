@@ -11,6 +11,7 @@ struct CheckOptions {
   Profile profile = portable_profile();
   int input_sets = 4;  ///< 1 is the ordinary set alone.
   bool compile_only = false;
+  bool measure_ulp = false;
   Limits limits;
 };
 

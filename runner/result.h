@@ -56,6 +56,8 @@ struct Result {
   double run_seconds = 0;          ///< Of all input sets.
   double backend_cpu_seconds = 0;  ///< Compiling and running.
 
+  double worst_ulp = 0;  ///< On the ordinary input set, if asked for.
+
   std::string input_set;  ///< The one that failed.
   std::optional<Mismatch> mismatch;
   std::shared_ptr<const Evidence> evidence;  ///< For `wrong`, `error`, `crash` and `timeout`.

@@ -1,0 +1,1 @@
+opsmith_library(fuzz PUBLIC opsmith_runner)

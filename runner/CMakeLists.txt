@@ -1,0 +1,1 @@
+opsmith_library(runner PUBLIC opsmith_backends opsmith_oracle)

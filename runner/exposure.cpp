@@ -1,0 +1,49 @@
+#include "runner/exposure.h"
+
+#include <fmt/format.h>
+
+namespace opsmith {
+namespace {
+
+/// Results that are computed at run time and read by another node, and are not outputs already.
+std::vector<ValueId> intermediates_of(const Graph& graph) {
+  std::vector<bool> is_hidden(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    for (const ValueId operand : node.operands) {
+      if (operand != absent) is_hidden[operand] = true;
+    }
+  }
+  for (const Output& output : graph.outputs) is_hidden[output.value] = false;
+  std::vector<ValueId> intermediates;
+  for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
+    const Value& value = graph.values[id];
+    if (is_hidden[id] && value.producer >= 0 && !value.contents && value.type.size() > 0)
+      intermediates.push_back(id);
+  }
+  return intermediates;
+}
+
+}  // namespace
+
+int64_t exposed_bytes(const Graph& graph) {
+  int64_t bytes = 0;
+  for (const ValueId id : intermediates_of(graph)) bytes += graph.type(id).byte_count();
+  return bytes;
+}
+
+Model expose(const Model& model) {
+  const std::vector<ValueId> intermediates = intermediates_of(model.graph);
+  Model exposed{.graph = model.graph, .folder = model.folder};
+  for (const ValueId id : intermediates) exposed.graph.outputs.push_back({model.graph.values[id].name, id});
+  if (model.onnx) exposed.onnx = std::make_shared<const std::string>(to_onnx(model, intermediates));
+  return exposed;
+}
+
+std::string describe_producer(const Graph& graph, size_t output) {
+  const int32_t position = graph.values[graph.outputs[output].value].producer;
+  if (position < 0) return "no node";
+  const Node& node = graph.nodes[position];
+  return fmt::format("node {}{} ({})", position, node.name.empty() ? "" : " '" + node.name + "'", node.op);
+}
+
+}  // namespace opsmith

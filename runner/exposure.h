@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "composite/model.h"
+
+// Running a graph with its intermediates as further outputs, so that each node is judged by itself.
+
+namespace opsmith {
+
+/// More than this is never exposed.
+constexpr int64_t most_exposed_bytes = int64_t{2} << 30;
+
+/// What exposing would add to the outputs; 0 if there is nothing to expose.
+int64_t exposed_bytes(const Graph& graph);
+
+/// The same model with its intermediates after its outputs.
+Model expose(const Model& model);
+
+/// The node that computes an output, for people: `node 12 'encoder/dense' (MatMul)`.
+std::string describe_producer(const Graph& graph, size_t output);
+
+}  // namespace opsmith
