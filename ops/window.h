@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+
+#include "ops/operator.h"
+
+// The geometry of a window that slides over the spatial axes of [N, C, spatial...], for convolutions and
+// pooling.
+
+namespace opsmith {
+
+struct WindowAxis {
+  int64_t extent = 0;  ///< Of the image.
+  int64_t taps = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t before = 0;  ///< Padding.
+  int64_t after = 0;
+  int64_t count = 0;  ///< How many places the window takes.
+
+  int64_t span() const { return ((taps - 1) * dilation) + 1; }
+  /// The image coordinate under a tap.
+  int64_t coordinate(int64_t place, int64_t tap) const {
+    return (place * stride) + (tap * dilation) - before;
+  }
+};
+using Window = std::vector<WindowAxis>;
+
+/// One member of each axis.
+Shape each(const Window& window, int64_t WindowAxis::* member);
+/// What follows the batch and channel axes.
+Shape spatial(const Shape& shape);
+Shape joined(Shape front, const Shape& back);
+
+/// A list attribute of `count` values, none below `lowest`, which is also the default.
+Ints spatial_attribute(const Call& call, std::string_view name, size_t count, int64_t lowest);
+/// `auto_pad`, checked; NOTSET where the operator lacks it.
+std::string auto_pad(const Call& call);
+/// From `strides`, `dilations` and `pads`; the caller sets each `extent` and `count`.
+Window unplaced_window(const Call& call, const Shape& kernel);
+/// The same over an image, with `auto_pad` and `ceil_mode`.
+Window sliding_window(const Call& call, const Shape& image, const Shape& kernel);
+
+/// Replaces x's spatial axes, which start at `first_axis`, with the window's places and then its taps.
+Lazy patches(const Lazy& x, int64_t first_axis, const Window& window, const Lazy& padding);
+/// The other way round: x has an element for each place. The result has, for each pixel and then each tap,
+/// the element of the place that puts this tap on this pixel, or zero.
+Lazy transposed_patches(const Lazy& x, int64_t first_axis, const Window& window);
+
+/// What a drawn window must fit.
+struct WindowLimits {
+  Shape image;
+  bool image_may_grow = false;
+  std::optional<Shape> kernel;
+  /// Every window must hold a pixel, and `ceil_mode` is drawn.
+  bool pools = false;
+};
+
+/// The user's shape for the first operand, else an image with as many axes as the other wishes imply.
+Shape draw_image(Draw& draw, double share = 1, size_t filter = SIZE_MAX);
+/// Settles whichever of the window's attributes the operator has. Gives `count` only for explicit padding
+/// without `ceil_mode`.
+Window draw_window(Draw& draw, const WindowLimits& limits);
+/// Settles a list with a value for each spatial axis, or `count` values, and leaves it out at times if all
+/// are `usual`.
+Ints draw_list(Draw& draw, std::string_view name, Ints proposed, int64_t usual);
+
+}  // namespace opsmith
