@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "graph/graph.h"
@@ -24,6 +26,13 @@ struct Model {
   /// Where those bytes' external data lies.
   std::filesystem::path folder;
   std::vector<DataSet> data_sets;
+  /// Stored data sets that need other shapes than the first, and so another graph.
+  std::vector<std::string> skipped_data_sets;
+};
+
+struct ReadOptions {
+  /// An ONNX model's symbolic extents, where it has no stored inputs. One without a name is `input:axis`.
+  std::map<std::string, int64_t> dims;
 };
 
 /// The cases under some paths, sorted and each once: composite JSON (`.info`, `.json`), `.onnx` files, and
@@ -33,7 +42,10 @@ std::vector<std::filesystem::path> find_models(const std::vector<std::filesystem
 
 /// Reads one of those. Throws InvalidInput naming the file, the place and the cause, or NoReference for a
 /// graph that opsmith cannot evaluate.
-Model read_model(const std::filesystem::path& path);
+Model read_model(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// The same for the text of a composite file. The graph is called `name` unless the text says otherwise.
+Graph parse_composite_json(std::string_view text, std::string name = {});
 
 /// `folder/inputs/<tensor>.npy` and `folder/outputs/<tensor>.npy`.
 DataSet read_npy_data_set(const Graph& graph, const std::filesystem::path& folder);
