@@ -211,6 +211,13 @@ Terms along_axis(WrittenNode& written) {
   return plain(written);
 }
 
+/// Only the result's description says how much of the last blocks is padding.
+Terms relayout(WrittenNode& written) {
+  if (written.is_dumped && written.results[0].shape)
+    written.attributes.insert_or_assign("shape", *written.results[0].shape);
+  return plain(written);
+}
+
 Terms gather_nd(WrittenNode& written) {
   Term& indices = operand(written, 1);
   if (is_integer(indices.dtype())) indices = cast(indices, DType::int64);
@@ -277,6 +284,7 @@ const std::map<std::string_view, Terms (*)(WrittenNode&)>& dialect() {
       {"Gather", along_axis<2>},
       {"GatherND", gather_nd},
       {"InplaceAssign", plain},
+      {"LayoutTransform", relayout},
       {"MatMul", matrix_product},
       {"Mod", remainder},
       {"Not", with_conditions<1>},
