@@ -1,3 +1,4 @@
+#include <array>
 #include <numbers>
 
 #include "numerics/simd/targets.h"
@@ -7,51 +8,30 @@
 #include <hwy/foreach_target.h>
 
 #include "numerics/simd/lanes-inl.h"
-
-// SLEEF's functions that are within 1 ULP, for this target's vectors. Its header declares only those of the
-// target that the whole file is compiled for.
-#undef SLEEF_NAME
-#if HWY_TARGET == HWY_AVX3
-#define SLEEF_NAME(f) Sleef_##f##d8_u10avx512f
-#elif HWY_TARGET == HWY_AVX2
-#define SLEEF_NAME(f) Sleef_##f##d4_u10avx2
-#else
-#define SLEEF_NAME(f) Sleef_##f##d2_u10
-#endif
-
-#undef SLEEF_FUNCTION
-#define SLEEF_FUNCTION(f)            \
-  extern "C" Raw SLEEF_NAME(f)(Raw); \
-  HWY_INLINE V f(V x) { return V{SLEEF_NAME(f)(x.raw)}; }
+#include "numerics/simd/sleef.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opsmith::simd::HWY_NAMESPACE {
-namespace sleef {
-
-using Raw = decltype(V::raw);
-SLEEF_FUNCTION(exp)
-SLEEF_FUNCTION(expm1)
-SLEEF_FUNCTION(log)
-SLEEF_FUNCTION(log1p)
-SLEEF_FUNCTION(erf)
-SLEEF_FUNCTION(sin)
-SLEEF_FUNCTION(cos)
-SLEEF_FUNCTION(tan)
-SLEEF_FUNCTION(asin)
-SLEEF_FUNCTION(acos)
-SLEEF_FUNCTION(atan)
-SLEEF_FUNCTION(sinh)
-SLEEF_FUNCTION(cosh)
-SLEEF_FUNCTION(tanh)
-SLEEF_FUNCTION(asinh)
-SLEEF_FUNCTION(acosh)
-SLEEF_FUNCTION(atanh)
-extern "C" Raw SLEEF_NAME(pow)(Raw, Raw);
-HWY_INLINE V pow(V x, V y) { return V{SLEEF_NAME(pow)(x.raw, y.raw)}; }
-
-}  // namespace sleef
-
 namespace {
+
+using Library = Sleef<lanes>;
+using Spill = std::array<double, lanes>;
+
+template <Library::Function Library::* function>
+V sleef(V x) {
+  alignas(sizeof(Spill)) Spill spill;
+  Store(x, d, spill.data());
+  (Library::functions.*function)(spill.data());
+  return Load(d, spill.data());
+}
+
+V sleef_pow(V x, V y) {
+  alignas(sizeof(Spill)) std::array<Spill, 2> spills;
+  Store(x, d, spills[0].data());
+  Store(y, d, spills[1].data());
+  Library::functions.pow(spills[0].data(), spills[1].data());
+  return Load(d, spills[0].data());
+}
 
 using Curve = V (*)(V);
 
@@ -59,12 +39,20 @@ V sqrt(V x) { return Sqrt(x); }
 
 // e^x / (1 + e^x), from an exponential that cannot overflow.
 V sigmoid(V x) {
-  const V small = sleef::exp(Neg(Abs(x)));
+  const V small = sleef<&Library::exp>(Neg(Abs(x)));
   return Div(IfThenElse(Lt(x, Zero(d)), small, all(1)), Add(all(1), small));
 }
 
 // max(x, 0) + log(1 + e^-|x|)
-V softplus(V x) { return Add(IfThenZeroElse(Lt(x, Zero(d)), x), sleef::log1p(sleef::exp(Neg(Abs(x))))); }
+V softplus(V x) {
+  return Add(IfThenZeroElse(Lt(x, Zero(d)), x), sleef<&Library::log1p>(sleef<&Library::exp>(Neg(Abs(x)))));
+}
+
+// For functions that leave zero with slope 1. SLEEF's can lose a subnormal on the way.
+template <Curve f>
+V through_zero(V x) {
+  return IfThenElse(Lt(Abs(x), all(0x1p-60)), x, f(x));
+}
 
 // SLEEF's hyperbolic functions and their inverses give up early, at |x| > 709 and |x| > 1.34e154. Out there
 // they are e^|x| / 2 and log(2 |x|) to the last bit.
@@ -72,7 +60,7 @@ template <Curve f>
 V hyperbolic(V x) {
   const M far = Gt(Abs(x), all(700));
   if (!any(far)) return f(x);
-  const V root = sleef::exp(Mul(Abs(x), all(0.5)));
+  const V root = sleef<&Library::exp>(Mul(Abs(x), all(0.5)));
   return IfThenElse(far, CopySign(Mul(Mul(root, all(0.5)), root), x), f(x));
 }
 
@@ -80,7 +68,7 @@ template <Curve f>
 V inverse_hyperbolic(V x) {
   const M far = Gt(Abs(x), all(1e100));
   if (!any(far)) return f(x);
-  return IfThenElse(far, CopySign(Add(sleef::log(Abs(x)), all(std::numbers::ln2)), x), f(x));
+  return IfThenElse(far, CopySign(Add(sleef<&Library::log>(Abs(x)), all(std::numbers::ln2)), x), f(x));
 }
 
 /// A function that is monotone on [first, last] and NaN elsewhere.
@@ -108,8 +96,8 @@ HWY_INLINE Bounds wave(Curve f, const Bounds& x) {
 }
 
 HWY_INLINE Bounds tangent(const Bounds& x) {
-  const V at_low = sleef::tan(x.low);
-  const V at_high = AllTrue(d, is_point(x)) ? at_low : sleef::tan(x.high);
+  const V at_low = through_zero<sleef<&Library::tan>>(x.low);
+  const V at_high = AllTrue(d, is_point(x)) ? at_low : through_zero<sleef<&Library::tan>>(x.high);
   const M has_pole = Or(Gt(at_low, at_high), Gt(Sub(x.high, x.low), all(3)));
   return choose(has_pole, {all(-infinity), all(infinity), Or(x.nan, may_be_infinite(x))},
                 {at_low, at_high, Or(x.nan, IsNaN(at_low))});
@@ -120,39 +108,39 @@ HWY_INLINE Bounds true_value(Function function, const Bounds& x) {
     case Function::sqrt:
       return monotone(sqrt, x, 0);
     case Function::exp:
-      return monotone(sleef::exp, x);
+      return monotone(sleef<&Library::exp>, x);
     case Function::expm1:
-      return monotone(sleef::expm1, x);
+      return monotone(sleef<&Library::expm1>, x);
     case Function::log:
-      return monotone(sleef::log, x, 0);
+      return monotone(sleef<&Library::log>, x, 0);
     case Function::log1p:
-      return monotone(sleef::log1p, x, -1);
+      return monotone(through_zero<sleef<&Library::log1p>>, x, -1);
     case Function::erf:
-      return monotone(sleef::erf, x);
+      return monotone(sleef<&Library::erf>, x);
     case Function::sin:
-      return wave(sleef::sin, x);
+      return wave(sleef<&Library::sin>, x);
     case Function::cos:
-      return wave(sleef::cos, x);
+      return wave(sleef<&Library::cos>, x);
     case Function::tan:
       return tangent(x);
     case Function::asin:
-      return monotone(sleef::asin, x, -1, 1);
+      return monotone(sleef<&Library::asin>, x, -1, 1);
     case Function::acos:
-      return monotone(sleef::acos, x, -1, 1);
+      return monotone(sleef<&Library::acos>, x, -1, 1);
     case Function::atan:
-      return monotone(sleef::atan, x);
+      return monotone(sleef<&Library::atan>, x);
     case Function::sinh:
-      return monotone(hyperbolic<sleef::sinh>, x);
+      return monotone(hyperbolic<sleef<&Library::sinh>>, x);
     case Function::cosh:
-      return monotone(hyperbolic<sleef::cosh>, absolute(x));
+      return monotone(hyperbolic<sleef<&Library::cosh>>, absolute(x));
     case Function::tanh:
-      return monotone(sleef::tanh, x);
+      return monotone(sleef<&Library::tanh>, x);
     case Function::asinh:
-      return monotone(inverse_hyperbolic<sleef::asinh>, x);
+      return monotone(through_zero<inverse_hyperbolic<sleef<&Library::asinh>>>, x);
     case Function::acosh:
-      return monotone(inverse_hyperbolic<sleef::acosh>, x, 1);
+      return monotone(inverse_hyperbolic<sleef<&Library::acosh>>, x, 1);
     case Function::atanh:
-      return monotone(sleef::atanh, x, -1, 1);
+      return monotone(sleef<&Library::atanh>, x, -1, 1);
     case Function::sigmoid:
       return monotone(sigmoid, x);
     case Function::softplus:
@@ -174,8 +162,8 @@ HWY_INLINE Bounds within_budget(const Bounds& y, const Bounds& x, const Rounding
 /// For a base that is not negative, where the extremes lie at the corners.
 HWY_INLINE Bounds power_of_size(const Bounds& base, const Bounds& exponent) {
   const auto raised = [&](V to) HWY_ATTR {
-    const V first = sleef::pow(base.low, to);
-    const V second = AllTrue(d, is_point(base)) ? first : sleef::pow(base.high, to);
+    const V first = sleef_pow(base.low, to);
+    const V second = AllTrue(d, is_point(base)) ? first : sleef_pow(base.high, to);
     return Bounds{Min(first, second), Max(first, second), Or(base.nan, exponent.nan)};
   };
   const Bounds result = raised(exponent.low);

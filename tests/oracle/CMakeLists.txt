@@ -1,0 +1,1 @@
+opsmith_tests(oracle opsmith_oracle)
