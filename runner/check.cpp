@@ -20,17 +20,6 @@ constexpr int64_t cheaply_exposed_bytes = int64_t{16} << 20;
 
 constexpr std::string_view too_wide = "the bounds were too wide to judge by";
 
-Result result_for(const Case& subject) {
-  const Graph& graph = subject.model.graph;
-  return {.name = subject.name,
-          .replay = subject.replay,
-          .generated = subject.generated,
-          .description = describe(graph),
-          .ops = graph.operator_names(),
-          .nodes = std::ssize(graph.nodes),
-          .elements = graph.boundary_elements()};
-}
-
 /// Gives the result that `decide` arrives at, timed, or `inconclusive` where opsmith has no reference.
 Result decided(const Case& subject, const std::function<void(Result&)>& decide) {
   const auto start = Clock::now();
@@ -255,6 +244,17 @@ class Check {
 };
 
 }  // namespace
+
+Result result_for(const Case& subject) {
+  const Graph& graph = subject.model.graph;
+  return {.name = subject.name,
+          .replay = subject.replay,
+          .generated = subject.generated,
+          .description = describe(graph),
+          .ops = graph.operator_names(),
+          .nodes = std::ssize(graph.nodes),
+          .elements = graph.boundary_elements()};
+}
 
 Result check(const Case& subject, Backend& backend, const CheckOptions& options) {
   return decided(subject, [&](Result& result) { Check(subject, backend, options, result).decide(); });
