@@ -1,0 +1,1 @@
+opsmith_library(triage PUBLIC opsmith_runner)
