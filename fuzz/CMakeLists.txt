@@ -1,1 +1,1 @@
-opsmith_library(fuzz PUBLIC opsmith_runner)
+opsmith_library(fuzz PUBLIC opsmith_splitter)
