@@ -1,0 +1,20 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "report/text.h"
+#include "report/views.h"
+
+namespace opsmith {
+
+std::string results_csv(const Summary& summary) {
+  std::string text = "case,verdict,reason,ops,nodes,elements,seconds,compile_seconds,run_seconds,replay\r\n";
+  for (const Result& result : summary.logged) {
+    text += fmt::format("{},{},{},{},{},{},{:.6f},{:.6f},{:.6f},{}\r\n", csv_cell(result.name),
+                        to_string(result.verdict), csv_cell(result.reason),
+                        csv_cell(fmt::to_string(fmt::join(result.ops, " "))), result.nodes, result.elements,
+                        result.seconds, result.compile_seconds, result.run_seconds, csv_cell(result.replay));
+  }
+  return text;
+}
+
+}  // namespace opsmith

@@ -1,0 +1,125 @@
+#include "report/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <ranges>
+
+#include "report/finding.h"
+#include "report/log.h"
+#include "report/text.h"
+#include "report/views.h"
+
+namespace opsmith {
+namespace {
+
+// These keep memory and disk bounded, however long the run.
+constexpr size_t most_findings = 1000;
+constexpr size_t most_remarks = 1000;
+constexpr int64_t sampled_cases = 1000;
+constexpr size_t longest_reason = 4000;
+constexpr int64_t most_tensor_bytes = int64_t{1} << 30;
+
+std::string headline(const Result& result) {
+  constexpr size_t longest = 240;
+  return fmt::format("{} {}{}{}", to_string(result.verdict), result.name, result.reason.empty() ? "" : ": ",
+                     brief(result.reason, longest));
+}
+
+}  // namespace
+
+Report::Report(RunInfo run, const std::optional<std::filesystem::path>& folder)
+    : run_(std::move(run)),
+      folder_(folder, run_.command),
+      log_(folder_.path() / "results.jsonl"),
+      findings_(most_findings),
+      remarks_(most_remarks) {}
+
+double Report::elapsed() const { return Seconds(std::chrono::steady_clock::now() - start_).count(); }
+
+void Report::started(const BackendInfo& backend) {
+  const std::scoped_lock lock(mutex_);
+  run_.backend_version = backend.version;
+}
+
+void Report::add(Result result) {
+  result.reason = shortened(result.reason, longest_reason);
+  if (verbosity() == Verbosity::verbose) log_detail(headline(result));
+
+  const std::scoped_lock lock(mutex_);
+  if (finished_) return;
+  tally_.add(result);
+  bool is_example = false;
+  if (is_finding(result.verdict)) {
+    is_example = add_finding(result);
+  } else if (result.verdict != Verdict::pass) {
+    is_example = remarks_.add(result, elapsed()).count == 1;
+  }
+  if (run_.logs_a_sample && tally_.cases > sampled_cases && !is_example) return;
+  log_.write(result_json(result));
+  result.evidence.reset();
+  logged_.push_back(std::move(result));
+}
+
+bool Report::add_finding(const Result& result) {
+  const Group& finding = findings_.add(result, elapsed());
+  if (finding.example.name != result.name) return false;
+  if (finding.count == 1 && verbosity() == Verbosity::normal) log_info(headline(result));
+
+  tensor_bytes_.erase(finding.id);
+  const int64_t stored = std::ranges::fold_left(tensor_bytes_ | std::views::values, int64_t{0}, std::plus{});
+  tensor_bytes_[finding.id] = write_finding(folder_.fresh_finding(finding.id), finding, result.evidence.get(),
+                                            run_, most_tensor_bytes - stored);
+  return true;
+}
+
+Progress Report::progress() const {
+  const std::scoped_lock lock(mutex_);
+  return {.tally = tally_,
+          .findings = static_cast<int64_t>(findings_.size()),
+          .seconds = elapsed(),
+          .planned = run_.planned,
+          .duration = run_.options.duration};
+}
+
+RunInfo Report::run() const {
+  const std::scoped_lock lock(mutex_);
+  return run_;
+}
+
+Summary Report::finish(const std::string& stopped_by) {
+  const std::scoped_lock lock(mutex_);
+  finished_ = true;
+  log_.close();
+
+  // A script that builds the program and then becomes it leaves its own children in these counts.
+  const Usage usage = usage_so_far();
+  const double cpu_seconds =
+      usage.own_cpu_seconds + usage.children_cpu_seconds - usage_at_start_.children_cpu_seconds;
+  Summary summary{.run = run_,
+                  .folder = folder(),
+                  .tally = tally_,
+                  .findings = findings_.sorted(),
+                  .remarks = remarks_.sorted(),
+                  .logged = std::move(logged_),
+                  .stopped_by = stopped_by,
+                  .seconds = elapsed(),
+                  .harness_cpu_seconds = std::max(cpu_seconds - tally_.backend_cpu_seconds, 0.0),
+                  .peak_memory_bytes = usage.own_peak_bytes};
+  if (usage.children_peak_bytes > usage_at_start_.children_peak_bytes)
+    summary.peak_worker_memory_bytes = usage.children_peak_bytes;
+  std::ranges::sort(summary.logged, [](const Result& a, const Result& b) {
+    return strverscmp(a.name.c_str(), b.name.c_str()) < 0;
+  });
+
+  for (const Group& finding : summary.findings)
+    write_file(folder_.finding(finding.id) / "finding.json", finding_json(finding, run_));
+  write_file(folder() / "results.csv", results_csv(summary));
+  write_file(folder() / "junit.xml", junit_xml(summary));
+  write_file(folder() / "report.html", report_html(summary));
+  write_file(folder() / "summary.json", summary_json(summary));  // Last, so that it vouches for the rest.
+  return summary;
+}
+
+}  // namespace opsmith

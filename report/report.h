@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "report/folder.h"
+#include "report/summary.h"
+#include "runner/machine.h"
+#include "runner/pool.h"
+
+namespace opsmith {
+
+/// A run so far.
+struct Progress {
+  Tally tally;
+  int64_t findings = 0;
+  double seconds = 0;
+  std::optional<uint64_t> planned;
+  std::optional<Seconds> duration;
+};
+
+/// Turns results into a results folder: the log and the findings as they come, and the rest at the end. Any
+/// thread may call it. A failed write throws.
+class Report : public Sink {
+ public:
+  /// Without a `folder`, a new one under `opsmith-out/`.
+  Report(RunInfo run, const std::optional<std::filesystem::path>& folder);
+
+  const std::filesystem::path& folder() const { return folder_.path(); }
+  void started(const BackendInfo& backend) override;
+  void add(Result result) override;
+  Progress progress() const;
+  RunInfo run() const;
+
+  /// Writes the closing documents. Later results are dropped. `stopped_by` says what cut the run short.
+  Summary finish(const std::string& stopped_by = {});
+
+ private:
+  double elapsed() const;
+  /// Whether the result became its finding's example.
+  bool add_finding(const Result& result);
+
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Usage usage_at_start_ = usage_so_far();
+  mutable std::mutex mutex_;
+  RunInfo run_;
+  ResultsFolder folder_;
+  OutputFile log_;
+  Tally tally_;
+  Groups findings_;
+  Groups remarks_;
+  std::vector<Result> logged_;
+  std::map<std::string, int64_t> tensor_bytes_;  ///< On disk, by finding.
+  bool finished_ = false;
+};
+
+}  // namespace opsmith

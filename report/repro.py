@@ -1,0 +1,94 @@
+#!/usr/bin/env python3
+"""Runs model.onnx on ONNX Runtime, and exits non-zero while it fails, hangs or gives a wrong result.
+
+Needs only `pip install onnxruntime numpy`. repro.json lists the tensors. repro_data/ holds the inputs, and for
+each output element the lowest and highest value that the ONNX specification allows, all as raw bytes.
+"""
+
+import ctypes
+import faulthandler
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime as ort
+from numpy.typing import NDArray
+
+HERE = Path(__file__).resolve().parent
+LEVELS = {"none": "ORT_DISABLE_ALL", "basic": "ORT_ENABLE_BASIC", "extended": "ORT_ENABLE_EXTENDED"}
+
+Tensor = dict[str, Any]  # An entry of repro.json.
+
+
+def stored(name: str) -> bytes:
+    return (HERE / "repro_data" / name).read_bytes()
+
+
+def to_value(tensor: Tensor) -> Any:
+    """By way of bytes, since NumPy lacks some of ONNX's types."""
+    value = ort.OrtValue.ortvalue_from_shape_and_type(tensor["shape"], tensor["onnx_type"])
+    if tensor["bytes"]:
+        ctypes.memmove(value.data_ptr(), stored(tensor["data"]), tensor["bytes"])
+    return value
+
+
+def bytes_of(value: Any, tensor: Tensor) -> bytes:
+    return ctypes.string_at(value.data_ptr(), tensor["bytes"]) if tensor["bytes"] else b""
+
+
+def decode(data: bytes, tensor: Tensor) -> NDArray[Any]:
+    """A type of 16 bits or fewer comes with a table of what each of its codes stands for."""
+    if "codes" not in tensor:
+        return np.frombuffer(data, tensor["dtype"])
+    codes = np.frombuffer(data, np.uint16 if tensor["bits"] == 16 else np.uint8)
+    if tensor["bits"] == 4:
+        codes = np.stack([codes & 15, codes >> 4], axis=1).ravel()[: math.prod(tensor["shape"])]
+    return np.frombuffer(stored(tensor["codes"]), np.float64)[codes]
+
+
+def fault_in(value: Any, tensor: Tensor) -> str | None:
+    if value.element_type() != tensor["onnx_type"] or value.shape() != tensor["shape"]:
+        return f" is {value.data_type()} {value.shape()}, not {tensor['dtype']} {tensor['shape']}"
+    got = decode(bytes_of(value, tensor), tensor)
+    low, high = decode(stored(tensor["low"]), tensor), decode(stored(tensor["high"]), tensor)
+    # NaN as the lowest value allows NaN, and sets no lower bound.
+    allowed = np.where(got != got, low != low, ~(got < low) & (got <= high))
+    wrong = np.flatnonzero(~allowed)
+    if wrong.size == 0:
+        return None
+    first = wrong[0]
+    index = [int(coordinate) for coordinate in np.unravel_index(first, tensor["shape"])]
+    return f"{index} is {got[first]!s}, allowed [{low[first]!s}, {high[first]!s}] ({wrong.size} wrong)"
+
+
+def main() -> int:
+    case = json.loads((HERE / "repro.json").read_text(encoding="utf-8"))
+    print(f"onnxruntime {ort.__version__}; found on {case['version']}", flush=True)
+    faulthandler.enable()
+    faulthandler.dump_traceback_later(case["timeout_seconds"], exit=True)
+
+    options = ort.SessionOptions()
+    options.graph_optimization_level = getattr(
+        ort.GraphOptimizationLevel, LEVELS.get(case["opt"], "ORT_ENABLE_ALL")
+    )
+    options.intra_op_num_threads = int(case["threads"])
+    session = ort.InferenceSession(str(HERE / "model.onnx"), options, providers=["CPUExecutionProvider"])
+
+    inputs = [to_value(tensor) for tensor in case["inputs"]]
+    feeds = {formal.name: value for formal, value in zip(session.get_inputs(), inputs, strict=True)}
+    faults = []
+    for value, tensor in zip(session.run_with_ort_values(None, feeds), case["outputs"], strict=True):
+        if fault := fault_in(value, tensor):
+            faults.append(f"output {tensor['name']}{fault}")
+    for value, tensor in zip(inputs, case["inputs"], strict=True):
+        if bytes_of(value, tensor) != stored(tensor["data"]):
+            faults.append(f"input {tensor['name']} was written to")
+    print("\n".join(faults) or "the outputs are right")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

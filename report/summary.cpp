@@ -1,0 +1,53 @@
+#include "report/summary.h"
+
+#include <fmt/format.h>
+
+#include "report/text.h"
+
+namespace opsmith {
+
+std::string RunInfo::subject() const {
+  if (!options.backend) return "stored outputs";
+  return options.backend->text() + (backend_version.empty() ? "" : " ") + backend_version;
+}
+
+std::string to_string(const VerdictCounts& counts) {
+  std::string text;
+  for (const auto& [verdict, count] : counts)
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, to_string(verdict));
+  return text;
+}
+
+void Tally::add(const Result& result) {
+  ++cases;
+  ++verdicts[result.verdict];
+  failures += result.fails() ? 1 : 0;
+  graphs += result.nodes > 0 || result.elements > 0 ? 1 : 0;
+  nodes += static_cast<double>(result.nodes);
+  elements += static_cast<double>(result.elements);
+  backend_seconds += result.compile_seconds + result.run_seconds;
+  backend_cpu_seconds += result.backend_cpu_seconds;
+}
+
+int64_t Tally::count(Verdict verdict) const { return verdicts.contains(verdict) ? verdicts.at(verdict) : 0; }
+
+bool Tally::checked_nothing() const {
+  return cases > 0 && count(Verdict::unsupported) + count(Verdict::inconclusive) == cases;
+}
+
+int Tally::exit_status() const {
+  if (count(Verdict::invalid) > 0) return 2;
+  if (failures > 0) return 1;
+  return checked_nothing() ? 2 : 0;
+}
+
+std::string Summary::outcome() const {
+  if (!stopped_by.empty()) return "stopped early: " + stopped_by;
+  if (tally.failures > 0)
+    return fmt::format("failed: {} of {}", tally.failures, counted(tally.cases, "case"));
+  if (tally.checked_nothing()) return "nothing was checked: every case was unsupported or inconclusive";
+  if (tally.cases == 0) return "passed: this shard has no cases";
+  return run.options.check.compile_only ? "passed: only compiled, not run" : "passed";
+}
+
+}  // namespace opsmith

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/options.h"
+#include "splitter/shard.h"
+#include "triage/groups.h"
+
+namespace opsmith {
+
+/// What was asked of a run.
+struct RunInfo {
+  std::string command;  ///< `fuzz`, `run`, `baseline check`.
+  RunOptions options;
+  uint64_t seed = 0;
+  Shard shard;
+  std::optional<uint64_t> planned;  ///< The number of cases, if it is known.
+  bool logs_a_sample = false;       ///< Of its cases, for a run that may go on for a week.
+  std::string backend_version;      ///< Known once a worker has started.
+
+  /// `onnxruntime:opt=none 1.24.2`, or `stored outputs`.
+  std::string subject() const;
+};
+
+using VerdictCounts = std::map<Verdict, int64_t>;
+
+/// `198 pass, 2 wrong`.
+std::string to_string(const VerdictCounts& counts);
+
+/// Sums over results.
+struct Tally {
+  int64_t cases = 0;
+  int64_t failures = 0;
+  VerdictCounts verdicts;  ///< Only those that occurred.
+  int64_t graphs = 0;      ///< The cases that could be read.
+  double nodes = 0;
+  double elements = 0;
+  double backend_seconds = 0;
+  double backend_cpu_seconds = 0;
+
+  void add(const Result& result);
+  int64_t count(Verdict verdict) const;
+  /// There were cases, and each was `unsupported` or `inconclusive`.
+  bool checked_nothing() const;
+  int exit_status() const;
+};
+
+/// A finished run: all that its documents and views are made from.
+struct Summary {
+  RunInfo run;
+  std::filesystem::path folder;
+  Tally tally;
+  std::vector<Group> findings;
+  std::vector<Group> remarks;  ///< The cases that neither passed nor are findings, by cause.
+  std::vector<Result> logged;  ///< By name.
+  std::string stopped_by;      ///< Empty if the run came to its end.
+
+  double seconds = 0;
+  double harness_cpu_seconds = 0;  ///< Of this process and its workers, less the backend's own.
+  int64_t peak_memory_bytes = 0;
+  std::optional<int64_t> peak_worker_memory_bytes;
+
+  int exit_status() const { return stopped_by.empty() ? tally.exit_status() : 2; }
+  /// The run in a few words: `passed`, `failed: 3 of 200 cases`.
+  std::string outcome() const;
+};
+
+}  // namespace opsmith
