@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace opsmith {
+
+Command fuzz_command();
+Command run_command();
+Command verify_command();
+Command conform_command();
+Command split_command();
+Command ops_command();
+Command backends_command();
+
+}  // namespace opsmith

@@ -1,0 +1,110 @@
+#include "cli/settings.h"
+
+#include <fmt/std.h>
+
+#include <utility>
+
+#include "cli/values.h"
+#include "graph/errors.h"
+#include "ops/signature.h"
+#include "report/folder.h"
+
+namespace opsmith {
+namespace {
+
+Option declare(Shared option, Settings& settings) {
+  constexpr int most_jobs = 4096;
+  constexpr int most_input_sets = 1000;
+  using Text = const std::string&;
+  RunOptions& run = settings.run;
+  switch (option) {
+    case Shared::paths:
+      return {"paths", "PATH", "Composite JSON, .onnx files and ONNX test folders, or folders that hold them",
+              [&](Text text) { settings.paths.emplace_back(text); }, Times::at_least_once};
+    case Shared::dim:
+      return {"--dim", "NAME=N", "The value of a symbolic extent in ONNX models",
+              [&](Text text) {
+                const auto [name, extent] = parse_assignment(text);
+                require(settings.reading.dims.emplace(name, parse_count(extent, 0, max_elements)).second,
+                        "{} is given twice", name);
+              },
+              Times::any};
+    case Shared::backend:
+      return {"--backend", "NAME[:key=value,...]", "The compiler under test (default: onnxruntime)",
+              [&](Text text) { run.backend = BackendSpec::parse(text); }};
+    case Shared::profile:
+      return {"--profile", "NAME",
+              "What a correct compiler may do: portable (default), strict, fast-math or a file",
+              [&](Text text) {
+                run.check.profile = load_profile(text);
+                run.profile_source = text;
+              }};
+    case Shared::shard:
+      return {"--shard", "I/N", "Take part I of N, counting from 0",
+              [&](Text text) { settings.shard = Shard::parse(text); }};
+    case Shared::jobs:
+      return {"-j,--jobs", "N", "Cases at a time (default: one for each usable core)",
+              [&](Text text) { run.jobs = static_cast<int>(parse_count(text, 1, most_jobs)); }};
+    case Shared::timeout:
+      return {"--timeout", "T", "For each compilation and each run (default: 60s, and more for a large case)",
+              [&](Text text) { run.timeout = parse_duration(text); }};
+    case Shared::memory:
+      return {"--memory", "SIZE", "For all jobs together, such as 8G (default: what is available)",
+              [&](Text text) { run.memory_bytes = parse_bytes(text); }};
+    case Shared::input_sets:
+      return {
+          "--input-sets", "N",
+          fmt::format("Input sets for each case; 1 is the ordinary set alone (default: {})",
+                      run.check.input_sets),
+          [&](Text text) { run.check.input_sets = static_cast<int>(parse_count(text, 1, most_input_sets)); }};
+    case Shared::compile_only:
+      return {"--compile-only", "", "Build each case, and run nothing",
+              [&](Text) { run.check.compile_only = true; }};
+    case Shared::seed:
+      return {"--seed", "S",
+              "The seed of all that is drawn (default: 0, but a fresh one for an unsharded fuzz)",
+              [&](Text text) { settings.seed = parse_count(text); }};
+    case Shared::opset:
+      return {"--opset", "N", "The ONNX operator set", [&](Text text) {
+                settings.opset = static_cast<int>(parse_count(text, oldest_opset, newest_opset()));
+              }};
+    case Shared::mean_elements:
+      return {"--mean-elements", "N", "The mean size of a drawn case, inputs plus outputs", [&](Text text) {
+                settings.mean_elements = static_cast<int64_t>(parse_count(text, 1, max_elements));
+              }};
+    case Shared::out:
+      return {"--out", "DIR", "The results folder (default: a new one under opsmith-out/)", [&](Text text) {
+                require(!text.empty(), "the folder's name is empty");
+                settings.out = text;
+              }};
+  }
+  std::unreachable();
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> Settings::files() const {
+  const std::vector<std::filesystem::path> all = find_models(paths);
+  require(!all.empty(), "found no composite JSON, .onnx file or ONNX test folder in {}",
+          fmt::join(paths, ", "));
+  if (out) ResultsFolder::require_kept(*out, all);
+  return files_of(shard, all, reading, run.job_count());
+}
+
+CaseSource Settings::file_source() const {
+  FileOptions seeded = reading;
+  seeded.seed = seed.value_or(0);
+  return file_cases(files(), seeded, run);
+}
+
+void add_options(Command& command, Settings& settings, std::initializer_list<Shared> options) {
+  for (const Shared option : options) command.options.push_back(declare(option, settings));
+}
+
+void add_run_options(Command& command, Settings& settings) {
+  using enum Shared;
+  add_options(command, settings,
+              {backend, profile, shard, jobs, timeout, memory, input_sets, compile_only, seed, out});
+}
+
+}  // namespace opsmith

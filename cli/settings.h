@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+#include "cli/command.h"
+#include "runner/files.h"
+#include "splitter/shard.h"
+
+namespace opsmith {
+
+/// What the options that several commands share have set.
+struct Settings {
+  std::vector<std::filesystem::path> paths;
+  RunOptions run;
+  FileOptions reading;
+  Shard shard;
+  std::optional<uint64_t> seed;
+  std::optional<int> opset;
+  std::optional<int64_t> mean_elements;
+  std::optional<std::filesystem::path> out;
+
+  /// The shard's files among `paths`. Throws InvalidInput if no shard would get any.
+  std::vector<std::filesystem::path> files() const;
+  /// A case for each of those.
+  CaseSource file_source() const;
+};
+
+enum class Shared : uint8_t {
+  paths,
+  dim,
+  backend,
+  profile,
+  shard,
+  jobs,
+  timeout,
+  memory,
+  input_sets,
+  compile_only,
+  seed,
+  opset,
+  mean_elements,
+  out,
+};
+
+/// Gives a command these options, which write into `settings` when it is parsed.
+void add_options(Command& command, Settings& settings, std::initializer_list<Shared> options);
+
+/// Those of a command that checks cases on a backend: `backend` to `seed` above, and `out`.
+void add_run_options(Command& command, Settings& settings);
+
+}  // namespace opsmith

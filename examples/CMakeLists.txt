@@ -1,0 +1,1 @@
+opsmith_tests(examples opsmith::opsmith)
