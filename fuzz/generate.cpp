@@ -45,9 +45,11 @@ Graph single_node(const Operator& op, int opset, const Wishes& wishes, Choices& 
     const std::string name = fmt::format("x{}", operands.size());
     if (!operand) {
       operands.push_back(absent);
+    } else if (operand->contents && !operand->is_fixed_input) {
+      operands.push_back(builder.constant(*operand->contents, name));
     } else {
-      operands.push_back(operand->contents ? builder.constant(*operand->contents, name)
-                                           : builder.input(name, operand->type));
+      operands.push_back(builder.input(name, operand->type));
+      if (operand->contents) builder.fix(operands.back(), *operand->contents);
     }
   }
   std::vector<ValueId> results = builder.add(op.name, operands, plan.attributes, plan.result_count);

@@ -169,6 +169,17 @@ Tensor Draw::constant(size_t position, Tensor proposed) {
   return proposed;
 }
 
+Tensor Draw::fixed(size_t position, Tensor proposed, double input_probability) {
+  Tensor contents = constant(position, std::move(proposed));
+  settle(position, {contents.type(), contents, choices_.chance(input_probability)});
+  return contents;
+}
+
+int64_t Draw::wished_length(std::string_view name) const {
+  const Attribute* const given = wished(name);
+  return given == nullptr ? -1 : std::ssize(std::get<Ints>(convert(*given, AttributeKind::integers)));
+}
+
 const Attribute* Draw::wished(std::string_view name) const {
   const auto found = wishes_.attributes.find(name);
   return found == wishes_.attributes.end() ? nullptr : &found->second;

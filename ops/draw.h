@@ -39,6 +39,7 @@ struct NodePlan {
   struct Operand {
     TensorType type;
     std::optional<Tensor> contents;
+    bool is_fixed_input = false;  ///< It has contents, but the compiler is not shown them.
   };
   std::vector<std::optional<Operand>> operands;
   Attributes attributes;
@@ -79,9 +80,13 @@ class Draw {
   bool includes(size_t position, double probability = 0.5);
   /// Settles an operand as a constant, unless the user gave it as an attribute. Gives its contents.
   Tensor constant(size_t position, Tensor proposed);
+  /// The same, but with that probability it is an input that always holds them, which cannot be folded away.
+  Tensor fixed(size_t position, Tensor proposed, double input_probability = 1);
 
   /// The user's value for a parameter, or null.
   const Attribute* wished(std::string_view name) const;
+  /// How many integers the user gave for a parameter, or -1.
+  int64_t wished_length(std::string_view name) const;
   /// Whether this opset has an attribute or operand of that name.
   bool has(std::string_view name) const;
   /// Whether to give an optional parameter; as `includes`.

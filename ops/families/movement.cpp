@@ -9,12 +9,6 @@
 namespace opsmith::families {
 namespace {
 
-/// How many numbers the user gave for a parameter, or -1.
-int64_t wished_length(const Draw& draw, std::string_view name) {
-  const Attribute* const wished = draw.wished(name);
-  return wished == nullptr ? -1 : std::ssize(std::get<Ints>(convert(*wished, AttributeKind::integers)));
-}
-
 Ints permutation_of(const Call& call) {
   Ints reversed = first_integers(call.rank());
   std::ranges::reverse(reversed);
@@ -29,7 +23,7 @@ Operator transpose() {
       .name = "Transpose",
       .draw =
           [](Draw& draw) {
-            const int64_t rank = wished_length(draw, "perm");
+            const int64_t rank = draw.wished_length("perm");
             Ints permutation = first_integers(
                 std::ssize(rank < 0 ? draw.operand(0) : draw.operand_shaped(0, draw.shape({rank, rank}))));
             draw.choices().shuffle(permutation);
@@ -103,7 +97,7 @@ void draw_slice(Draw& draw) {
   Choices& choices = draw.choices();
   int64_t count = -1;
   for (const char* name : {"starts", "ends", "axes", "steps"})
-    count = std::max(count, wished_length(draw, name));
+    count = std::max(count, draw.wished_length(name));
   const Shape shape = draw.operand(0, {.min_rank = std::max<int64_t>(count, 1), .axes = "axes"});
   if (count < 0) count = choices.between(1, std::ssize(shape));
   const Ints axes = draw.sets("axes", 0.7) ? draw.axes(std::ssize(shape), count) : first_integers(count);
@@ -232,7 +226,7 @@ void draw_pad(Draw& draw) {
   const bool may_wrap = draw.opset() >= 19;
   const std::string mode = draw.text("mode", choices.pick<std::string>({"constant", "constant", "reflect",
                                                                         "edge", may_wrap ? "wrap" : "edge"}));
-  const int64_t count = wished_length(draw, "pads") / 2;
+  const int64_t count = draw.wished_length("pads") / 2;
   const bool by_axes = draw.sets("axes", count > 0 ? 0 : 0.3);
   const ShapeLimits limits{std::max<int64_t>(count, 1), count > 0 && !by_axes ? count : 4, mode == "constant",
                            "axes", 0.3};

@@ -106,10 +106,8 @@ Shape squeeze_shape(const Call& call) {
 }
 
 void draw_unsqueeze(Draw& draw) {
-  const Attribute* const wished = draw.wished("axes");
-  const int64_t count = wished != nullptr
-                            ? std::ssize(std::get<Ints>(convert(*wished, AttributeKind::integers)))
-                            : draw.choices().between(1, 3);
+  const int64_t count =
+      draw.wished("axes") != nullptr ? draw.wished_length("axes") : draw.choices().between(1, 3);
   draw.axes(std::ssize(draw.operand(0, {.max_rank = 4, .axes = "axes"})) + count, count);
 }
 
