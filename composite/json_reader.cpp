@@ -258,8 +258,8 @@ class Reader {
     if (op.overwrites_first_operand) {
       const ValueId target = written.operands[0].id();
       latest_[target] = results.back().id();
-      if (accumulated_.contains(operand_names[1]) && builder_.graph().values[target].is_input)
-        fix(target, nullptr);
+      const bool is_summed_into = op.name == "InplaceAssign" && accumulated_.contains(operand_names[1]);
+      if (is_summed_into && builder_.graph().values[target].is_input) fix(target, nullptr);
     } else if (is_anonymous) {
       written.results[0].name = fmt::format("{}_{}", op.name, results_.size());
     }

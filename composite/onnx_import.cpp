@@ -3,6 +3,7 @@
 #include <onnx/checker.h>
 #include <onnx/inliner/inliner.h>
 #include <onnx/onnx_pb.h>
+#include <onnx/shape_inference/implementation.h>
 
 #include <algorithm>
 
@@ -38,6 +39,8 @@ void refuse_unknown_operators(const onnx::GraphProto& graph) {
   for (const onnx::NodeProto& node : graph.node()) {
     if (!is_standard_domain(node.domain()))
       fail<NoReference>("opsmith has no reference for {}.{}", node.domain(), node.op_type());
+    if (std::ranges::any_of(node.attribute(), &onnx::AttributeProto::has_g))
+      fail<NoReference>("opsmith does not evaluate control flow, such as {}", node.op_type());
   }
 }
 
@@ -50,8 +53,9 @@ void convert_to_oldest_opset(onnx::ModelProto& model, const fs::path& folder) {
     initializer.clear_external_data();
   }
   try {
-    // The converter trusts its input.
+    // The converter trusts its input, and needs the shapes of operands that broadcast.
     onnx::checker::check_model(model);
+    onnx::shape_inference::InferShapes(model);
     model = onnx::version_conversion::ConvertVersion(model, oldest_opset);
   } catch (const std::exception& error) {
     fail<NoReference>("it cannot be converted to opset {}: {}", oldest_opset, error.what());
@@ -140,7 +144,7 @@ Attribute read_attribute(const onnx::AttributeProto& attribute, const fs::path& 
     case onnx::AttributeProto::UNDEFINED:
       fail("attribute {} has no type", attribute.name());
     default:
-      fail<NoReference>("opsmith does not evaluate the graph, type or sparse tensor in attribute {}",
+      fail<NoReference>("opsmith does not evaluate the graphs, types or sparse tensors in attribute {}",
                         attribute.name());
   }
 }
