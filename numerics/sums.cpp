@@ -144,16 +144,6 @@ class MaximumReduction final : public Reduction {
   }
 };
 
-/// Reverses the order of a type's values, exactly.
-Lazy mirrored(const Lazy& x) {
-  if (is_float(x->dtype())) return negate(x);
-  const Int128 pivot = lowest_integer(x->dtype()) + highest_integer(x->dtype());
-  return map_each(x->dtype(), {x}, [pivot](TileOperands in, int64_t i) {
-    const IntegerRange range = in[0]->integer(i);
-    return IntegerRange{pivot - range.high, pivot - range.low};
-  });
-}
-
 Lazy integer_sum(const std::vector<Summand>& terms) {
   std::vector<bool> negated;
   for (const Summand& term : terms) negated.push_back(term.negated);
@@ -190,6 +180,15 @@ Lazy reduce_sum(const Lazy& x, const Ints& axes, const Profile& profile) {
 }
 
 Lazy reduce_maximum(const Lazy& x, const Ints& axes) { return std::make_shared<MaximumReduction>(x, axes); }
+
+Lazy mirrored(const Lazy& x) {
+  if (is_float(x->dtype())) return negate(x);
+  const Int128 pivot = lowest_integer(x->dtype()) + highest_integer(x->dtype());
+  return map_each(x->dtype(), {x}, [pivot](TileOperands in, int64_t i) {
+    const IntegerRange range = in[0]->integer(i);
+    return IntegerRange{pivot - range.high, pivot - range.low};
+  });
+}
 
 Lazy reduce_minimum(const Lazy& x, const Ints& axes) { return mirrored(reduce_maximum(mirrored(x), axes)); }
 

@@ -18,6 +18,9 @@ Lazy reduce_sum(const Lazy& x, const Ints& axes, const Profile& profile);
 Lazy reduce_maximum(const Lazy& x, const Ints& axes);
 Lazy reduce_minimum(const Lazy& x, const Ints& axes);
 
+/// Reverses the order of a type's values, exactly.
+Lazy mirrored(const Lazy& x);
+
 /// `shape` with those axes set to 1.
 Shape reduced_shape(Shape shape, const Ints& axes);
 

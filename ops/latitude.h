@@ -1,17 +1,36 @@
 #pragma once
 
+#include <functional>
+
 #include "ops/operator.h"
 
-// For decompositions: the choices that the specification leaves to an implementation. `either` and
-// `anything` mean something only to the oracle, so they are for expansions that have a profile.
+// The room that a decomposition leaves for every legal implementation. A graph for a compiler gets none: it
+// holds the usual form alone.
 
 namespace opsmith {
 
-/// Whatever one or the other may be.
-Term either(const Term& a, const Term& b);
-/// A scalar of the same float type that may be any number, or NaN.
-Term anything(const Term& like);
-/// A scalar of the same type, which an implementation may hold more precisely than that type can.
-Term coefficient(const Expansion& x, const Term& like, double value);
+using Form = std::function<Term()>;
+
+/// Whatever the usual form or the other may give.
+Term either(const Expansion& call, const Term& usual, const Form& other);
+/// The same, but the other form is legal only where `condition` holds.
+Term either_where(const Expansion& call, const Term& usual, const Form& condition, const Form& other);
+/// For a result that the specification leaves undefined.
+Term undefined(const Expansion& call, const Term& usual);
+/// `x` with a further relative error, of one ULP of its type at least.
+Term loosened(const Expansion& call, const Term& x, double relative = 0);
+
+/// A scalar of `like`'s type that an implementation may also hold more precisely.
+Term coefficient(const Term& like, double value);
+
+/// The type in which an operator that sums works on floats of `dtype`.
+DType working_type(const Expansion& call, DType dtype);
+/// A result back in its own type. If that has 16 bits, the last steps may have been taken in it.
+Term narrowed(const Expansion& call, const Term& x, DType dtype);
+/// `formula(x)`. Its steps may be taken in float32 if x has 16 bits, even where each node must round.
+Term stepwise(const Expansion& call, const Term& x, const std::function<Term(const Term&)>& formula);
+
+/// One of the Reduce operators, keeping the axes. No axes means no reduction.
+Term reduce_over(std::string_view op, const Term& x, const Ints& axes);
 
 }  // namespace opsmith
