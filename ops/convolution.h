@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/window.h"
+#include "ops/window_draw.h"
 
 // What Conv shares with its deformable and quantised forms. `filter` is the position of that operand; the
 // image comes first.

@@ -47,4 +47,11 @@ void require_rank(const Call& call, size_t operand, int64_t lowest, int64_t high
        call.shape(operand));
 }
 
+std::string require_choice(const Call& call, std::string_view name, const Strings& options) {
+  std::string value = call.text(name);
+  require(std::ranges::contains(options, value), "'{}' must be one of {}, not '{}'", name,
+          fmt::join(options, ", "), value);
+  return value;
+}
+
 }  // namespace opsmith

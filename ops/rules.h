@@ -25,5 +25,7 @@ Types broadcast_type(const Call& call);
 Types broadcast_bool(const Call& call);
 
 void require_rank(const Call& call, size_t operand, int64_t lowest, int64_t highest = max_rank);
+/// A text attribute that must be one of `options`.
+std::string require_choice(const Call& call, std::string_view name, const Strings& options);
 
 }  // namespace opsmith

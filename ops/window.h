@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "ops/operator.h"
 
 // The geometry of a window that slides over the spatial axes of [N, C, spatial...], for convolutions and
@@ -19,6 +17,10 @@ struct WindowAxis {
   int64_t count = 0;  ///< How many places the window takes.
 
   int64_t span() const { return ((taps - 1) * dilation) + 1; }
+  /// From the first tap at the first place to the last at the last.
+  int64_t covered() const { return ((count - 1) * stride) + span(); }
+  /// How far the window can slide within the padded image.
+  int64_t slack() const { return before + extent + after - span(); }
   /// The image coordinate under a tap.
   int64_t coordinate(int64_t place, int64_t tap) const {
     return (place * stride) + (tap * dilation) - before;
@@ -26,13 +28,17 @@ struct WindowAxis {
 };
 using Window = std::vector<WindowAxis>;
 
+/// Whether rounding the count of places up would start a window beyond the image.
+bool overshoots(const WindowAxis& axis);
 /// One member of each axis.
 Shape each(const Window& window, int64_t WindowAxis::* member);
 /// What follows the batch and channel axes.
 Shape spatial(const Shape& shape);
 Shape joined(Shape front, const Shape& back);
 
-/// A list attribute of `count` values, none below `lowest`, which is also the default.
+/// Requires `count` values, none below `lowest`.
+void check_list(const Ints& list, std::string_view name, size_t count, int64_t lowest);
+/// Such an attribute; `lowest` is also its default.
 Ints spatial_attribute(const Call& call, std::string_view name, size_t count, int64_t lowest);
 /// `auto_pad`, checked; NOTSET where the operator lacks it.
 std::string auto_pad(const Call& call);
@@ -40,29 +46,13 @@ std::string auto_pad(const Call& call);
 Window unplaced_window(const Call& call, const Shape& kernel);
 /// The same over an image, with `auto_pad` and `ceil_mode`.
 Window sliding_window(const Call& call, const Shape& image, const Shape& kernel);
+/// The other way round: the image is what `counts` places cover, less `pads`.
+Window transposed_window(const Call& call, const Shape& counts, const Shape& kernel);
 
 /// Replaces x's spatial axes, which start at `first_axis`, with the window's places and then its taps.
 Lazy patches(const Lazy& x, int64_t first_axis, const Window& window, const Lazy& padding);
 /// The other way round: x has an element for each place. The result has, for each pixel and then each tap,
 /// the element of the place that puts this tap on this pixel, or zero.
 Lazy transposed_patches(const Lazy& x, int64_t first_axis, const Window& window);
-
-/// What a drawn window must fit.
-struct WindowLimits {
-  Shape image;
-  bool image_may_grow = false;
-  std::optional<Shape> kernel;
-  /// Every window must hold a pixel, and `ceil_mode` is drawn.
-  bool pools = false;
-};
-
-/// The user's shape for the first operand, else an image with as many axes as the other wishes imply.
-Shape draw_image(Draw& draw, double share = 1, size_t filter = SIZE_MAX);
-/// Settles whichever of the window's attributes the operator has. Gives `count` only for explicit padding
-/// without `ceil_mode`.
-Window draw_window(Draw& draw, const WindowLimits& limits);
-/// Settles a list with a value for each spatial axis, or `count` values, and leaves it out at times if all
-/// are `usual`.
-Ints draw_list(Draw& draw, std::string_view name, Ints proposed, int64_t usual);
 
 }  // namespace opsmith
