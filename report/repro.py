@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs model.onnx on ONNX Runtime, and exits non-zero while it fails, hangs or gives a wrong result.
 
-Needs only `pip install onnxruntime numpy`. repro.json lists the tensors. repro_data/ holds the inputs, and for
-each output element the lowest and highest value that the ONNX specification allows, all as raw bytes.
+Needs only `pip install onnxruntime numpy`. repro.json lists the tensors. repro_data/ holds the inputs, and
+for each output element the lowest and highest value that the ONNX specification allows, all as raw bytes.
 """
 
 import ctypes

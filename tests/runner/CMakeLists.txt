@@ -1,0 +1,1 @@
+opsmith_tests(runner opsmith_runner)

@@ -1,0 +1,1 @@
+opsmith_tests(splitter opsmith_splitter)

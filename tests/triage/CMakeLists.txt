@@ -1,0 +1,1 @@
+opsmith_tests(triage opsmith_triage)
