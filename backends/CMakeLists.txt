@@ -1,5 +1,4 @@
-# Until composite/ is there, only what lies below Backend links.
-opsmith_library(backends PUBLIC opsmith_graph $<TARGET_NAME_IF_EXISTS:opsmith_composite> opsmith_worker)
+opsmith_library(backends PUBLIC opsmith_composite opsmith_worker)
 target_compile_definitions(opsmith_backends PRIVATE OPSMITH_HOME="${PROJECT_BINARY_DIR}")
 
 # The runtime is loaded when a worker starts, so only its header and its folder are needed here.

@@ -8,6 +8,7 @@ Command fuzz_command();
 Command run_command();
 Command verify_command();
 Command conform_command();
+Command baseline_command();
 Command split_command();
 Command ops_command();
 Command backends_command();

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
                               run_command(),
                               verify_command(),
                               conform_command(),
+                              baseline_command(),
                               split_command(),
                               ops_command(),
                               backends_command(),

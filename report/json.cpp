@@ -59,6 +59,8 @@ std::string result_json(const Result& result) {
                  {"compile_seconds", result.compile_seconds},
                  {"run_seconds", result.run_seconds},
                  {"backend_cpu_seconds", result.backend_cpu_seconds}});
+  if (result.timed_seconds) fields["timed_seconds"] = *result.timed_seconds;
+  if (result.baseline_seconds) fields["baseline_seconds"] = *result.baseline_seconds;
   return document(fields, -1);
 }
 

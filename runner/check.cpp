@@ -34,21 +34,6 @@ Result decided(const Case& subject, const std::function<void(Result&)>& decide) 
   return result;
 }
 
-Verdict verdict_of(BackendFailure::Kind kind) {
-  switch (kind) {
-    case BackendFailure::Kind::unsupported:
-      return Verdict::unsupported;
-    case BackendFailure::Kind::crash:
-      return Verdict::crash;
-    case BackendFailure::Kind::timeout:
-      return Verdict::timeout;
-    case BackendFailure::Kind::wrong:
-      return Verdict::wrong;
-    default:
-      return Verdict::error;
-  }
-}
-
 void report_wrong(Result& result, const Mismatch& mismatch) {
   result.verdict = Verdict::wrong;
   result.mismatch = mismatch;
@@ -244,6 +229,21 @@ class Check {
 };
 
 }  // namespace
+
+Verdict verdict_of(BackendFailure::Kind kind) {
+  switch (kind) {
+    case BackendFailure::Kind::unsupported:
+      return Verdict::unsupported;
+    case BackendFailure::Kind::crash:
+      return Verdict::crash;
+    case BackendFailure::Kind::timeout:
+      return Verdict::timeout;
+    case BackendFailure::Kind::wrong:
+      return Verdict::wrong;
+    default:
+      return Verdict::error;
+  }
+}
 
 Result result_for(const Case& subject) {
   const Graph& graph = subject.model.graph;

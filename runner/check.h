@@ -18,6 +18,8 @@ struct CheckOptions {
 /// A result that names and describes the case, and has yet to be given its verdict.
 Result result_for(const Case& subject);
 
+Verdict verdict_of(BackendFailure::Kind kind);
+
 /// Has the backend build and run one case, and judges it. Throws only BackendUnavailable.
 Result check(const Case& subject, Backend& backend, const CheckOptions& options);
 

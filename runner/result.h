@@ -58,6 +58,9 @@ struct Result {
 
   double worst_ulp = 0;  ///< On the ordinary input set, if asked for.
 
+  std::optional<double> timed_seconds;     ///< The fastest run, in a case that was timed for a baseline.
+  std::optional<double> baseline_seconds;  ///< What that was compared with.
+
   std::string input_set;  ///< The one that failed.
   std::optional<Mismatch> mismatch;
   std::shared_ptr<const Evidence> evidence;  ///< For `wrong`, `error`, `crash` and `timeout`.

@@ -1,0 +1,1 @@
+opsmith_library(baselines PUBLIC opsmith_runner PRIVATE nlohmann_json::nlohmann_json)

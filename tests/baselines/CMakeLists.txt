@@ -1,0 +1,2 @@
+opsmith_tests(baselines opsmith_baselines)
+add_dependencies(baselines_tests opsmith_faulty)

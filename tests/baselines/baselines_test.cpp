@@ -1,0 +1,324 @@
+#include <gmock/gmock.h>
+#include <rapidcheck/gtest.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <fstream>
+#include <mutex>
+#include <thread>
+
+#include "baselines/file.h"
+#include "baselines/gate.h"
+#include "graph/errors.h"
+#include "ops/builder.h"
+
+namespace opsmith {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Measurement of(const std::vector<double>& runs) {
+  Measurement measurement;
+  for (const double run : runs) measurement.rounds.push_back({run, 1e-3});
+  return measurement;
+}
+
+Verdict verdict(const std::vector<double>& now, const std::vector<double>& baseline) {
+  return compare(of(now), of(baseline), 1.5).verdict;
+}
+
+TEST(Compare, GoesByTheFastestRounds) {
+  EXPECT_EQ(verdict({9, 1.4, 9, 9}, {1, 1, 1, 1}), Verdict::pass);
+  EXPECT_EQ(verdict({0.2, 0.2, 0.2}, {1, 1, 1}), Verdict::pass);
+  EXPECT_EQ(verdict({2, 2.1, 9, 2}, {1, 7, 1.1, 1}), Verdict::slow);
+  EXPECT_THAT(compare(of({2e-3}), of({1e-6}), 1.5).reason,
+              HasSubstr("2 ms against 1 us in the baseline: 2000.00 times"));
+}
+
+TEST(Compare, NoiseOnEitherSideIsInconclusiveUnlessTheChangeDwarfsIt) {
+  EXPECT_EQ(verdict({2, 3, 4, 5}, {1, 1, 1, 1}), Verdict::inconclusive);
+  EXPECT_EQ(verdict({2, 2, 2, 2}, {1, 2, 2, 2}), Verdict::inconclusive);
+  EXPECT_EQ(verdict({20, 30, 40, 50}, {1, 2, 2, 2}), Verdict::slow);
+}
+
+RC_GTEST_PROP(Compare, TellsTwiceAsSlowFromUnchangedUnderOrdinaryNoise, ()) {
+  const auto noisy = [](double time) {
+    std::vector<double> runs;
+    for (int i = 0; i < 8; ++i) runs.push_back(time * *rc::gen::inRange(100, i < 3 ? 130 : 1000) / 100);
+    return runs;
+  };
+  RC_ASSERT(verdict(noisy(1), noisy(1)) == Verdict::pass);
+  RC_ASSERT(verdict(noisy(2), noisy(1)) == Verdict::slow);
+}
+
+TEST(Measure, InterleavesCasesAndGoesOnOnlyWithThoseInDoubt) {
+  enum Behaviour : uint8_t { steady, disturbed_at_first, slow, fails_in_second_round };
+  std::vector<std::vector<size_t>> rounds;
+  const Round round = [&](const std::vector<size_t>& cases) {
+    rounds.push_back(cases);
+    std::vector<std::optional<Sample>> samples;
+    for (const size_t index : cases) {
+      const bool is_slow = index == slow || (index == disturbed_at_first && rounds.size() <= 4);
+      samples.emplace_back(Sample{is_slow ? 2.0 : 1.0});
+      if (index == fails_in_second_round && rounds.size() == 2) samples.back().reset();
+    }
+    return samples;
+  };
+  const auto judged = [](const Measurement& now) { return compare(now, of({1}), 1.5).verdict; };
+  const std::vector<Measurement> measured =
+      measure(4, 3, round, [&](size_t, const Measurement& now) { return judged(now) != Verdict::pass; });
+
+  std::vector<std::vector<size_t>> expected = {{0, 1, 2, 3}, {0, 1, 2, 3}, {0, 1, 2}, {1, 2}, {1, 2}};
+  expected.resize(15, {2});
+  EXPECT_EQ(rounds, expected);
+  EXPECT_EQ(judged(measured[disturbed_at_first]), Verdict::pass);
+  EXPECT_EQ(judged(measured[slow]), Verdict::slow);
+  EXPECT_THAT(measured[fails_in_second_round].rounds, ElementsAre());
+}
+
+struct Recipe {
+  std::string op = "Sub";
+  std::string name = "x";
+  TensorType type{DType::float32, {2, 3}};
+  double constant = 2;
+  bool swapped = false;
+  int64_t axis = 1;
+
+  Graph graph() const {
+    GraphBuilder builder(21);
+    const ValueId x = builder.input(name, type);
+    const ValueId c = builder.constant(Tensor::filled({type.dtype, {}}, constant));
+    const ValueId y = builder.apply(op, swapped ? std::vector{c, x} : std::vector{x, c});
+    builder.output(builder.apply("Concat", {y, x}, {{"axis", axis}}));
+    return std::move(builder).finish(name);
+  }
+};
+
+TEST(Key, AGraphsDigestSurvivesARenameAndNoEdit) {
+  const std::string digest = graph_digest(Recipe{}.graph());
+  EXPECT_EQ(digest, "GOLDEN") << "every stored baseline depends on this";
+  EXPECT_EQ(graph_digest(Recipe{.name = "other"}.graph()), digest);
+  for (const Recipe& edited : {Recipe{.op = "Add"}, Recipe{.type = {DType::float64, {2, 3}}},
+                               Recipe{.type = {DType::float32, {3, 2}}}, Recipe{.constant = 3},
+                               Recipe{.swapped = true}, Recipe{.axis = 0}}) {
+    EXPECT_NE(graph_digest(edited.graph()), digest);
+  }
+}
+
+class Files : public testing::Test {
+ protected:
+  void SetUp() override { fs::create_directories(folder); }
+  void TearDown() override { fs::remove_all(folder); }
+
+  void write(const std::string& text) const { std::ofstream(file) << text; }
+  std::string read() const {
+    std::ifstream stream(file);
+    return {std::istreambuf_iterator<char>(stream), {}};
+  }
+  void append(const std::string& graph, const std::string& version = "1",
+              const std::string& machine = "m") const {
+    append_baselines(file,
+                     {{{machine, "b", graph}, {"a.json", {{"today", version, of({1.23456e-6, 0.25})}}}}});
+  }
+
+  const fs::path folder = fs::path(testing::TempDir()) / fmt::format("opsmith-baselines-{}", getpid());
+  const fs::path file = folder / "baseline.json";
+};
+
+TEST_F(Files, AMachinesKindIgnoresWhatVariesFromBootToBoot) {
+  const std::string core =
+      "processor\t: 0\ncpu family\t: 25\nmodel\t\t: 1\nmodel name\t: AMD EPYC\ncpu MHz\t\t: "
+      "2445.4\nflags\t\t: fpu avx avx2\n\n";
+  write(core + core);
+  EXPECT_EQ(machine_kind(file), "AMD EPYC (25/1), avx2, 2 cores");
+  write(
+      "processor\t: 0\nBogoMIPS\t: 2100.00\nFeatures\t: fp asimd sve\nCPU implementer\t: 0x41\nCPU part\t: "
+      "0xd40\n");
+  EXPECT_EQ(machine_kind(file), "Arm (0x41/0xd40), sve, 1 core");
+}
+
+TEST_F(Files, AreSortedWithALineForEachEntry) {
+  append("2");
+  append("1", "1", "n");
+  append("1");
+  append("1", "2");
+  EXPECT_EQ(read(), R"({"format":1,"series":[
+  {"case":"a.json","graph":"1","backend":"b","machine":"m","history":[
+    {"date":"today","version":"1","run_us":[1.235,250000.0],"compile_us":[1000,1000]},
+    {"date":"today","version":"2","run_us":[1.235,250000.0],"compile_us":[1000,1000]}
+  ]},
+  {"case":"a.json","graph":"2","backend":"b","machine":"m","history":[
+    {"date":"today","version":"1","run_us":[1.235,250000.0],"compile_us":[1000,1000]}
+  ]},
+  {"case":"a.json","graph":"1","backend":"b","machine":"n","history":[
+    {"date":"today","version":"1","run_us":[1.235,250000.0],"compile_us":[1000,1000]}
+  ]}
+]}
+)");
+  EXPECT_DOUBLE_EQ(read_baselines(file).at({"n", "b", "1"}).history[0].measurement.fastest(), 1.235e-6);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
+}
+
+TEST_F(Files, KeepTheLastTenUpdates) {
+  for (int version = 1; version <= 12; ++version) append("g", std::to_string(version));
+  const std::vector<BaselineEntry> history = read_baselines(file).at({"m", "b", "g"}).history;
+  ASSERT_EQ(history.size(), 10U);
+  EXPECT_EQ(history.front().version, "3");
+  EXPECT_EQ(history.back().version, "12");
+}
+
+TEST_F(Files, KeepUnknownFieldsPermissionsAndLinks) {
+  write(
+      "\xEF\xBB\xBF{\"format\": 1, \"owner\": 1,\r\n"
+      R"("series": [{"case": "", "graph": "g", "backend": "b", "machine": "m", "note": 2,
+        "history": [{"date": "", "version": "", "run_us": [1], "compile_us": [1], "load": 3}]}]})");
+  fs::rename(file, folder / "real.json");
+  fs::create_symlink("real.json", file);
+  fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);
+  append("g");
+  EXPECT_THAT(read(), testing::AllOf(HasSubstr(R"("owner":1)"), HasSubstr(R"("note":2)"),
+                                     HasSubstr(R"("load":3)"), HasSubstr("today")));
+  EXPECT_TRUE(fs::is_symlink(file));
+  EXPECT_EQ(fs::status(file).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+}
+
+TEST_F(Files, ThatAreUnusableAreNamedAndLeftAlone) {
+  const std::string series =
+      R"({"format": 1, "series": [{"case": "", "graph": "", "backend": "", "machine": "", "history": )";
+  for (const auto& [text, words] : std::map<std::string, std::string>{
+           {"{\n<<<<<<< HEAD\n", "line 2"},
+           {"[1]", "no \"format\""},
+           {R"({"format": 2, "series": []})", "format 2"},
+           {series + "[]}]}", "series 1: it has no history"},
+           {series + R"([{"date": "", "version": "", "run_us": [0], "compile_us": [1]}]}]})",
+            "positive times"}}) {
+    write(text);
+    EXPECT_THAT([&] { append("g"); },
+                ThrowsMessage<InvalidInput>(testing::AllOf(HasSubstr(file.string()), HasSubstr(words))));
+    EXPECT_EQ(read(), text);
+  }
+  EXPECT_THAT([&] { require_updatable(folder); }, ThrowsMessage<InvalidInput>(HasSubstr("not a file")));
+  EXPECT_THAT([&] { require_updatable(file / "below.json"); },
+              ThrowsMessage<std::system_error>(HasSubstr("cannot write")));
+  write(" \n");
+  EXPECT_TRUE(read_baselines(file).empty());
+}
+
+TEST_F(Files, LoseNothingToWritersAtTheSameTime) {
+  std::vector<std::jthread> writers;
+  for (int writer = 0; writer < 4; ++writer) {
+    writers.emplace_back([=, this] {
+      for (int i = 0; i < 10; ++i) append(fmt::format("{}-{}", writer, i));
+    });
+  }
+  writers.clear();
+  EXPECT_EQ(read_baselines(file).size(), 40U);
+}
+
+TEST_F(Files, StayWholeWhenAWriterIsKilled) {
+  append("first");
+  for (int attempt = 0; attempt < 20; ++attempt) {
+    const pid_t writer = fork();
+    for (int i = 0; writer == 0; ++i) append(std::to_string(i));
+    usleep(500 * attempt);
+    kill(writer, SIGKILL);
+    waitpid(writer, nullptr, 0);
+    ASSERT_TRUE(read_baselines(file).contains({"m", "b", "first"}));
+  }
+  append("last");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
+}
+
+/// Real timings against baselines so far off, either way, that no clock can change a verdict.
+class Gate : public Files, public Sink {
+ protected:
+  void add(Result result) override {
+    const std::scoped_lock lock(mutex);
+    results[result.name] = result;
+  }
+
+  static CaseSource source(const std::map<std::string, Recipe>& recipes) {
+    return {.count = recipes.size(), .make = [=](uint64_t index, Case& subject) {
+              const auto& [name, recipe] = *std::next(recipes.begin(), index);
+              subject = {.name = name, .model = {recipe.graph()}};
+            }};
+  }
+
+  void store(const std::string& name, const Recipe& recipe, double seconds,
+             const std::string& machine = "here", const std::string& backend = "onnxruntime") {
+    append_baselines(file, {{{machine, backend, graph_digest(recipe.graph())},
+                             {name, {{"today", "0.1", of({seconds})}}}}});
+  }
+
+  BaselineOptions options{.file = file, .rounds = 1, .machine = "here"};
+  std::mutex mutex;
+  std::map<std::string, Result> results;
+};
+
+TEST_F(Gate, UpdateRecordsEachCorrectGraphOnce) {
+  const RunOptions run{.backend = BackendSpec::parse("plugin:fault=corrupt,when=Mul,lib=" OPSMITH_BINARY_DIR
+                                                     "/lib/libopsmith_faulty.so")};
+  EXPECT_EQ(update_baseline(source({{"a", {}}, {"copy", {.name = "y"}}, {"wrong", {.op = "Mul"}}}), run,
+                            options, *this),
+            1U);
+  EXPECT_EQ(results["wrong"].verdict, Verdict::wrong);
+  EXPECT_FALSE(results["wrong"].timed_seconds);
+  EXPECT_GT(results["copy"].timed_seconds, 0);
+
+  const Baselines stored = read_baselines(file);
+  ASSERT_EQ(stored.size(), 1U);
+  const BaselineSeries& series =
+      stored.at({"here", "plugin:fault=corrupt,when=Mul", graph_digest(Recipe{}.graph())});
+  EXPECT_EQ(series.name, "a");
+  EXPECT_THAT(series.history[0].date, testing::MatchesRegex("....-..-..T..:..:..Z"));
+}
+
+TEST_F(Gate, AStoppedUpdateRecordsNothing) {
+  std::atomic<bool> stop = false;
+  options.rounds = 2;
+  options.on_round = [&](int round, size_t) { stop = round == 2; };
+  EXPECT_EQ(update_baseline(source({{"a", {}}}), {.stop = &stop}, options, *this), 0U);
+  EXPECT_TRUE(fs::is_empty(folder));
+}
+
+TEST_F(Gate, CheckComparesOnlyLikeWithLike) {
+  const std::map<std::string, Recipe> recipes = {{"renamed", {}},
+                                                 {"slow", {.constant = 3}},
+                                                 {"elsewhere", {.constant = 4}},
+                                                 {"options", {.constant = 5}},
+                                                 {"edited", {.constant = 6}},
+                                                 {"new", {.constant = 7}}};
+  store("old name", recipes.at("renamed"), 1e-15);
+  store("old name", recipes.at("renamed"), 1e3);
+  store("slow", recipes.at("slow"), 1e-15);
+  store("elsewhere", recipes.at("elsewhere"), 1e3, "there");
+  store("options", recipes.at("options"), 1e3, "here", "onnxruntime:opt=none");
+  store("edited", {.constant = 8}, 1e3);
+  const std::string before = read();
+  check_baseline(source(recipes), {.backend = BackendSpec::parse("onnxruntime:opt=all")}, options, *this);
+
+  EXPECT_EQ(results["renamed"].verdict, Verdict::pass);
+  EXPECT_EQ(results["slow"].verdict, Verdict::slow);
+  EXPECT_THAT(results["slow"].reason, HasSubstr("over 5 rounds"));
+  for (const auto& [name, words] :
+       std::map<std::string, std::string>{{"elsewhere", "another kind of machine, there"},
+                                          {"options", "for onnxruntime:opt=none"},
+                                          {"edited", "has changed"},
+                                          {"new", "is new"}}) {
+    EXPECT_EQ(results[name].verdict, Verdict::unbaselined);
+    EXPECT_THAT(results[name].reason, HasSubstr(words));
+  }
+  EXPECT_EQ(read(), before);
+}
+
+TEST_F(Gate, CheckWithoutAFileFails) {
+  check_baseline(source({{"a", {}}}), {}, options, *this);
+  EXPECT_TRUE(results["a"].fails());
+  EXPECT_THAT(results["a"].reason, HasSubstr("baseline.json does not exist"));
+}
+
+}  // namespace
+}  // namespace opsmith
