@@ -1,0 +1,5 @@
+add_executable(bench_sharpness sharpness.cpp)
+target_link_libraries(bench_sharpness PRIVATE opsmith_planting opsmith_fuzz)
+
+add_executable(bench_planted_layer planted_layer.cpp)
+target_link_libraries(bench_planted_layer PRIVATE opsmith_planting)
