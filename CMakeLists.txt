@@ -31,9 +31,7 @@ include(cmake/library.cmake)
 
 # A folder depends only on those before it.
 foreach(folder graph numerics ops composite oracle worker backends runner triage splitter fuzz baselines report cli api)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(OPSMITH_TESTS)

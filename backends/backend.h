@@ -79,7 +79,11 @@ struct Limits {
 struct BackendInfo {
   std::string version;
   bool finite_only = false;
+  Strings passes;  ///< Those that it can switch off, in the order in which they run.
 };
+
+/// As a pass to switch off: all optimisation.
+constexpr std::string_view every_pass = "*";
 
 class Supervisor;
 
@@ -96,9 +100,9 @@ class Backend {
   const BackendSpec& spec() const;
   const BackendInfo& info() const;
 
-  /// Builds the model, with the `exposed` values as further outputs. Throws BackendFailure, as do `run` and
-  /// `time`. What is unsupported only when optimised is an `error`.
-  Timing compile(const Model& model, const Limits& limits, const std::vector<ValueId>& exposed = {});
+  /// Builds the model, without the `disabled` passes. Throws BackendFailure, as do `run` and `time`.
+  /// What is unsupported only when optimised is an `error`.
+  Timing compile(const Model& model, const Limits& limits, const Strings& disabled = {});
 
   /// The compiled model's tensors, in its `storage_type`s and in memory shared with the worker: write the
   /// inputs in place, `run`, and read the outputs in place. Valid until the next `compile`, even after a
@@ -113,6 +117,10 @@ class Backend {
 
   /// Runs over and over on the current inputs, for about `budget`, and gives the time of the fastest run.
   Seconds time(Seconds budget);
+
+  /// How often an instrumented plug-in has taken each of its edges since this was last asked, folded into a
+  /// fixed number of counters. Empty if it is not instrumented. It ends the life of the tensors above.
+  std::span<const std::byte> take_coverage();
 
   /// Gives shared memory beyond a small reserve back to the system, ending the life of the tensors above.
   void release_memory(int64_t reserve_bytes = int64_t{64} << 20);

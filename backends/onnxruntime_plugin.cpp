@@ -28,6 +28,71 @@ constexpr uint32_t api_version = 11;
 /// A worker holds one plug-in, and so one build of the runtime.
 const OrtApi* ort = nullptr;
 
+/// The names that the runtime's graph_transformer_utils.cc gives them. A build ignores those that it lacks.
+constexpr auto passes = std::to_array<const char*>({"EliminateIdentity",
+                                                    "EliminateSlice",
+                                                    "UnsqueezeElimination",
+                                                    "EliminateDropout",
+                                                    "ExpandElimination",
+                                                    "CastElimination",
+                                                    "PreShapeNodeElimination",
+                                                    "NoopElimination",
+                                                    "DivMulFusion",
+                                                    "FuseReluClip",
+                                                    "GemmSumFusion",
+                                                    "GemmTransposeFusion",
+                                                    "NotWhereFusion",
+                                                    "ConvAddFusion",
+                                                    "ConvMulFusion",
+                                                    "ConvBNFusion",
+                                                    "Pad_Fusion",
+                                                    "MatMul_BatchNormalization_Fusion",
+                                                    "DoubleQDQPairsRemover",
+                                                    "ConstantSharing",
+                                                    "CommonSubexpressionElimination",
+                                                    "ConstantFolding",
+                                                    "MatMulAddFusion",
+                                                    "ReshapeFusion",
+                                                    "GeluFusion",
+                                                    "LayerNormFusion",
+                                                    "QDQPropagationTransformer",
+                                                    "WeightBiasQuantization",
+                                                    "WhereDummyDq",
+                                                    "TransposeOptimizer",
+                                                    "ClipQuantRewrite",
+                                                    "ReluQuantRewrite",
+                                                    "QDQS8ToU8Transformer",
+                                                    "QDQSelectorActionTransformer",
+                                                    "GemmActivationFusion",
+                                                    "MatMulIntegerToFloatFusion",
+                                                    "DynamicQuantizeMatMulFusion",
+                                                    "ConvActivationFusion",
+                                                    "SimplifiedLayerNormFusion",
+                                                    "AttentionFusion",
+                                                    "EmbedLayerNormFusion",
+                                                    "GatherSliceToSplitFusion",
+                                                    "GatherToSliceFusion",
+                                                    "MatmulTransposeFusion",
+                                                    "BiasGeluFusion",
+                                                    "SkipLayerNormFusion",
+                                                    "FastGeluFusion",
+                                                    "QuickGeluFusion",
+                                                    "BiasSoftmaxFusion",
+                                                    "BiasDropoutFusion",
+                                                    "MatMulScaleFusion",
+                                                    "MatMulActivationFusion",
+                                                    "MatMulNBitsFusion",
+                                                    "QDQFinalCleanupTransformer",
+                                                    "NchwcTransformer",
+                                                    "NhwcTransformer",
+                                                    "ConvAddActivationFusion",
+                                                    "FuseFp16InitializerToFp32NodeTransformer"});
+
+/// A pass that runs at two levels has a name for each.
+std::string all_names_of(std::string_view pass) {
+  return fmt::format("{0};{0}L1;{0}L2;{0}_CPUExecutionProvider;", pass);
+}
+
 struct Failure : std::runtime_error {
   Failure(OpsmithCode what, const std::string& message) : std::runtime_error(message), code(what) {}
   OpsmithCode code;
@@ -113,6 +178,7 @@ struct TensorType {
 struct Source {
   std::string bytes;
   std::string folder;
+  std::string disabled;  ///< Passes.
 };
 
 /// A model, built at one level of optimisation.
@@ -124,6 +190,9 @@ class Session {
     check(ort->SetSessionGraphOptimizationLevel(options.get(), level));
     check(ort->SetIntraOpNumThreads(options.get(), threads));
     check(ort->DisableCpuMemArena(options.get()));
+    if (!source.disabled.empty())
+      check(ort->AddSessionConfigEntry(options.get(), "optimization.disable_specified_optimizers",
+                                       source.disabled.c_str()));
     if (!source.folder.empty()) {
       check(ort->AddSessionConfigEntry(options.get(), "session.model_external_initializers_file_folder_path",
                                        source.folder.c_str()));
@@ -243,13 +312,21 @@ class Runtime {
     check(ort->DisableTelemetryEvents(environment_.get()));
   }
 
-  OpsmithInfo info() const { return {.version = version_.c_str(), .format = "onnx"}; }
+  OpsmithInfo info() const {
+    return {
+        .version = version_.c_str(), .format = "onnx", .passes = passes.data(), .pass_count = passes.size()};
+  }
 
   void compile(const OpsmithModel& model) {
     session_.reset();
     source_ = {{model.bytes, model.size}, model.folder};
+    GraphOptimizationLevel level = level_;
+    for (const std::string_view pass : std::span(model.disabled, model.disabled_count)) {
+      if (pass == "*") level = ORT_DISABLE_ALL;
+      source_.disabled += all_names_of(pass);
+    }
     try {
-      session_ = build(model.tensors, level_);
+      session_ = build(model.tensors, level);
     } catch (const Failure& failure) {
       blame(failure, [&] { build(model.tensors, ORT_DISABLE_ALL); });
     }

@@ -80,7 +80,8 @@ void Supervisor::start() try {
   if (reply.outcome != Outcome::ok) throw std::runtime_error(reply.message);
   require(reply.format == "onnx" || reply.format == "composite", "it takes models in the unknown format '{}'",
           reply.format);
-  info_ = {reply.version, reply.finite_only};
+  info_ = {reply.version, reply.finite_only, reply.passes};
+  is_instrumented_ = reply.is_instrumented;
   format_ = reply.format;
 } catch (const std::runtime_error& error) {
   process_.reset();
@@ -108,7 +109,8 @@ Timing Supervisor::ask(const worker::Request& request, std::string_view payload,
 Timing Supervisor::compile(Program program, const Limits& limits) {
   arena_bytes_ = 0;
   compile_ = {.command = Command::compile,
-              .folder = program.folder.empty() ? "" : fs::absolute(program.folder)};
+              .folder = program.folder.empty() ? "" : fs::absolute(program.folder),
+              .disabled = std::move(program.disabled)};
   compile_.inputs = lay_out(std::move(program.inputs), arena_bytes_);
   compile_.outputs = lay_out(std::move(program.outputs), arena_bytes_);
   model_ = std::move(program.bytes);
@@ -170,6 +172,16 @@ Seconds Supervisor::time(Seconds budget) {
   const int64_t budget_ns = std::chrono::duration_cast<std::chrono::nanoseconds>(budget).count();
   const Limits limits{budget + (2 * limits_.timeout), limits_.memory_bytes};
   return ask({.command = Command::time, .budget_ns = budget_ns}, {}, limits).wall;
+}
+
+std::span<const std::byte> Supervisor::take_coverage() try {
+  if (!is_instrumented_ || !process_ || !process_->alive()) return {};
+  tensors_.clear();
+  arena_.prepare(worker::coverage_counters);
+  ask({.command = Command::coverage}, {}, start_limits);
+  return {arena_.data().get(), worker::coverage_counters};
+} catch (const BackendFailure&) {
+  return {};  // The case has had its verdict, and the counters died with the worker.
 }
 
 void Supervisor::release_memory(int64_t reserve_bytes) {

@@ -20,6 +20,7 @@ struct Program {
   };
   std::string bytes;
   std::filesystem::path folder;
+  Strings disabled;  ///< Passes.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
 };
@@ -40,6 +41,7 @@ class Supervisor {
   Timing run();
   std::byte poison() const;
   Seconds time(Seconds budget);
+  std::span<const std::byte> take_coverage();
   void release_memory(int64_t reserve_bytes);
 
  private:
@@ -52,6 +54,7 @@ class Supervisor {
   worker::Request start_;
   BackendInfo info_;
   std::string format_;
+  bool is_instrumented_ = false;
 
   worker::Descriptor arena_file_;
   worker::ArenaView arena_;

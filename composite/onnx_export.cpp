@@ -48,6 +48,22 @@ void declare(onnx::ValueInfoProto& declaration, const std::string& name, const T
   for (const int64_t extent : type.shape) shape.add_dim()->set_dim_value(extent);
 }
 
+/// Names the symbolic extents of the inputs, and says nothing of the outputs' extents.
+void hide_extents(onnx::GraphProto& graph, const Ints& symbolic) {
+  const auto dimensions = [](onnx::ValueInfoProto& value) -> auto& {
+    return *value.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim();
+  };
+  for (onnx::ValueInfoProto& input : *graph.mutable_input()) {
+    for (auto& dimension : dimensions(input)) {
+      if (std::ranges::contains(symbolic, dimension.dim_value()))
+        dimension.set_dim_param(fmt::format("n{}", dimension.dim_value()));
+    }
+  }
+  for (onnx::ValueInfoProto& output : *graph.mutable_output()) {
+    for (auto& dimension : dimensions(output)) dimension.clear_dim_value();
+  }
+}
+
 void add_identity(onnx::GraphProto& graph, const std::string& from, const std::string& to) {
   onnx::NodeProto& node = *graph.add_node();
   node.set_op_type("Identity");
@@ -103,6 +119,7 @@ class Exporter {
     for (const ValueId value : exposed) add_output(value, graph_.values[value].name);
     for (const Node& node : graph_.nodes) add_node(node);
     for (const auto& [value, name] : copies_) add_identity(target_, name_of(value), name);
+    if (!graph_.symbolic_extents.empty()) hide_extents(target_, graph_.symbolic_extents);
   }
 
  private:

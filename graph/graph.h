@@ -55,6 +55,8 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<ValueId> inputs;
   std::vector<Output> outputs;
+  /// A compiler is told only a name for any axis of an input that has one of these extents.
+  Ints symbolic_extents;
 
   const TensorType& type(ValueId value) const { return values[value].type; }
   std::vector<TensorType> input_types() const;

@@ -83,8 +83,15 @@ DType Draw::dtype(size_t operand, const DTypes& among) {
     return !declared.allows(type) || (type == DType::complex64 && op_.is_standard());
   });
   require(!options.empty(), "'{}' has no type that fits the other operands", declared.name);
+  options = preferred(declared, std::move(options));
   const bool usual = std::ranges::contains(options, DType::float32) && choices_.chance(0.35);
   return dtypes_[declared.type_name] = usual ? DType::float32 : choices_.pick(options);
+}
+
+DTypes Draw::preferred(const Formal& formal, DTypes options) const {
+  const auto is_shunned = [&](DType dtype) { return wishes_.prefers && !wishes_.prefers(formal, dtype); };
+  if (!std::ranges::all_of(options, is_shunned)) std::erase_if(options, is_shunned);
+  return options;
 }
 
 int64_t Draw::extent(int64_t largest) {

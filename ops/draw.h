@@ -21,6 +21,8 @@ struct Wishes {
   DTypes dtypes;              ///< The same; a single one goes to every operand that can take it.
   Attributes attributes;      ///< Under the signature's names.
   int64_t elements = 4096;    ///< The mean size of a drawn operand.
+  /// Where there is a choice, a type that this turns down for a formal is not drawn.
+  std::function<bool(const Formal&, DType)> prefers;
 };
 
 /// Limits on a drawn shape.
@@ -62,6 +64,9 @@ class Draw {
   DType dtype(size_t operand = 0);
   /// The same, from a narrower list: for what the specification's text demands and its schema does not.
   DType dtype(size_t operand, const DTypes& among);
+
+  /// Those of `options` that are preferred for an operand or result, or all if none is.
+  DTypes preferred(const Formal& formal, DTypes options) const;
 
   /// An extent of up to about `largest`: often 1, a prime, or next to a vector width. Never 0.
   int64_t extent(int64_t largest);

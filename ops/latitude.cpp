@@ -14,13 +14,19 @@ Term real_scalar(const Term& beside, double value) {
 /// Casting NaN to an integer is undefined, so the oracle lets it be any.
 Term any_integer(const Term& beside, DType dtype) { return cast(real_scalar(beside, not_a_number), dtype); }
 
+bool is_half(DType dtype) { return is_float(dtype) && info(dtype).bits == 16; }
+
+}  // namespace
+
 Term hull(const Term& a, const Term& b) {
   return where(cast(any_integer(a, DType::uint8), DType::boolean), a, b);
 }
 
-bool is_half(DType dtype) { return is_float(dtype) && info(dtype).bits == 16; }
-
-}  // namespace
+Term anything(const Term& like) {
+  if (is_integer(like.dtype())) return any_integer(like, like.dtype());
+  const Term top = like.scalar(infinity);
+  return hull(hull(-top, top), like.scalar(not_a_number));
+}
 
 Term either(const Expansion& call, const Term& usual, const Form& other) {
   return call.profile() == nullptr ? usual : hull(usual, other());
@@ -33,11 +39,7 @@ Term either_where(const Expansion& call, const Term& usual, const Form& conditio
 }
 
 Term undefined(const Expansion& call, const Term& usual) {
-  return either(call, usual, [&] {
-    if (is_integer(usual.dtype())) return any_integer(usual, usual.dtype());
-    const Term top = usual.scalar(infinity);
-    return hull(hull(-top, top), usual.scalar(not_a_number));
-  });
+  return either(call, usual, [&] { return anything(usual); });
 }
 
 Term loosened(const Expansion& call, const Term& x, double relative) {

@@ -9,6 +9,12 @@
 
 namespace opsmith {
 
+// These two are for the oracle alone, so for expansions that have a profile.
+/// Whatever one or the other may be.
+Term hull(const Term& a, const Term& b);
+/// A scalar of the same type that may have any value.
+Term anything(const Term& like);
+
 using Form = std::function<Term()>;
 
 /// Whatever the usual form or the other may give.

@@ -119,6 +119,7 @@ Lowered lower(const Graph& graph, const Keeps& keeps, const Profile* profile) {
     for (ValueId& id : result.values) id = next.values[id];
     result.graph = std::move(next.graph);
   }
+  result.graph.symbolic_extents = graph.symbolic_extents;
   return result;
 }
 

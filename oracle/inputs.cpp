@@ -17,22 +17,6 @@ constexpr double sparse_terms = 16;
 constexpr int64_t longest_sum_of_small_integers = int64_t{1} << 13;
 constexpr int64_t longest_sum_of_units = int64_t{1} << 21;
 
-/// What each value's consumers need of it, from the outputs back.
-std::vector<Domain> domains_of(const Graph& graph) {
-  std::vector<Domain> domains(graph.values.size());
-  for (const Node& node : graph.nodes | std::views::reverse) {
-    const DomainRule& rule = operator_named(node.op).domain;
-    if (!rule) continue;
-    const Call call(graph, node);
-    for (size_t position = 0; position < node.operands.size(); ++position) {
-      const ValueId operand = node.operands[position];
-      if (operand != absent)
-        domains[operand] = domains[operand] & rule(call, position, domains[node.results[0]]);
-    }
-  }
-  return domains;
-}
-
 /// Draws the start of a tensor element by element, and fills the rest with stretches of that, copied from
 /// random places. That runs at the speed of memory, and has no period for an indexing bug to hide in.
 void fill_densely(const Tensor& tensor, Choices& choices, auto draw) {
@@ -80,6 +64,21 @@ void fill_boundary(const Tensor& tensor, int64_t longest_sum, Choices& choices, 
 }
 
 }  // namespace
+
+std::vector<Domain> domains_of(const Graph& graph) {
+  std::vector<Domain> domains(graph.values.size());
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    const DomainRule& rule = operator_named(node.op).domain;
+    if (!rule) continue;
+    const Call call(graph, node);
+    for (size_t position = 0; position < node.operands.size(); ++position) {
+      const ValueId operand = node.operands[position];
+      if (operand != absent)
+        domains[operand] = domains[operand] & rule(call, position, domains[node.results[0]]);
+    }
+  }
+  return domains;
+}
 
 std::string_view to_string(InputSet set) {
   constexpr std::array names = {"ordinary", "exact", "boundary", "sparse"};

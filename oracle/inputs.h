@@ -18,6 +18,9 @@ enum class InputSet : uint8_t {
 
 std::string_view to_string(InputSet set);
 
+/// For each value, what its consumers need of it.
+std::vector<Domain> domains_of(const Graph& graph);
+
 /// Makes a graph's input values. They depend on the seed and the graph alone.
 class InputMaker {
  public:

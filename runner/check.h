@@ -23,6 +23,17 @@ Verdict verdict_of(BackendFailure::Kind kind);
 /// Has the backend build and run one case, and judges it. Throws only BackendUnavailable.
 Result check(const Case& subject, Backend& backend, const CheckOptions& options);
 
+/// What to do beyond running the inputs once.
+struct Recheck {
+  Strings disabled_passes;
+  bool keeps_evidence = false;
+};
+
+/// Builds a model and judges one run of it, each node starting from those of its operands that are outputs.
+/// A run that is not shown to be wrong passes, however wide its bounds.
+Result recheck(const Model& model, const DataSet& data, Backend& backend, const CheckOptions& options,
+               const Recheck& how = {});
+
 /// Judges the outputs stored in the case's data sets, which were computed elsewhere.
 Result verify(const Case& subject, const Profile& profile);
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -20,6 +21,8 @@ struct RunOptions {
   std::optional<int> jobs;                  ///< Unset, one for each usable core.
   std::optional<Seconds> duration;          ///< No case starts later.
   const std::atomic<bool>* stop = nullptr;  ///< Once this is set, no case starts and none is reported.
+  /// Looks into each result on the job that got it, before the result is reported.
+  std::function<void(Result&, Backend&, const CheckOptions&)> triage;
 
   bool stopped() const { return stop != nullptr && *stop; }
   int job_count() const;

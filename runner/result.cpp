@@ -12,6 +12,7 @@ std::string_view to_string(Verdict verdict) {
 }
 
 bool Result::fails() const {
+  if (known) return false;
   if (verdict == Verdict::unsupported) return !generated;
   return verdict != Verdict::pass && verdict != Verdict::inconclusive;
 }

@@ -39,6 +39,19 @@ struct Evidence {
   std::vector<Tensor> high;
 };
 
+/// What a reduced failure cannot do without.
+struct Cause {
+  Verdict verdict = Verdict::wrong;
+  Strings ops;
+  Strings dtypes;       ///< Of the inputs, after each that would do was turned into the most ordinary one.
+  Strings triggers;     ///< Sorted: `empty`, `NaN`, `mode=reflect`, `symbolic extent`.
+  std::string message;  ///< Without numbers and names. Empty for a wrong value.
+  /// The pass without which it goes right, `*` if only all optimisation will do, or empty if not even that.
+  std::string pass;
+
+  bool operator==(const Cause&) const = default;
+};
+
 struct Result {
   std::string name;
   Verdict verdict = Verdict::pass;
@@ -64,8 +77,13 @@ struct Result {
   std::string input_set;  ///< The one that failed.
   std::optional<Mismatch> mismatch;
   std::shared_ptr<const Evidence> evidence;  ///< For `wrong`, `error`, `crash` and `timeout`.
+  std::string suspect;                       ///< The operator of the first wrong node, if that is known.
 
-  /// By the table of verdicts: `unsupported` fails only a graph that the user gave.
+  std::optional<Cause> cause;             ///< Of a failure that was reduced, or is like one that was.
+  std::shared_ptr<const Result> reduced;  ///< The same failure in the smallest graph that was found.
+  std::optional<size_t> known;            ///< The entry of the known-issues file that accepts this failure.
+
+  /// By the table of verdicts: `unsupported` fails only a graph that the user gave. What is known does not.
   bool fails() const;
 };
 

@@ -8,6 +8,7 @@
 #include <ctime>
 #include <span>
 
+#include "worker/coverage.h"
 #include "worker/element_types.h"
 
 namespace opsmith::worker {
@@ -95,6 +96,8 @@ Reply Host::serve(Request request, const std::string& payload) try {
       return run(std::byte{request.poison});
     case Command::time:
       return time(request.budget_ns);
+    case Command::coverage:
+      return coverage();
     case Command::release:
       return release(request.kept_bytes);
     default:
@@ -134,13 +137,18 @@ Reply Host::start(const Request& request) {
   reply.version = text(info.version);
   reply.format = text(info.format);
   reply.finite_only = info.finite_only != 0;
+  reply.is_instrumented = has_coverage();
+  reply.passes.assign(info.passes, info.passes + info.pass_count);
   return reply;
 }
 
 Reply Host::compile(Request request, const std::string& model) {
   inputs_.assign(std::move(request.inputs));
   outputs_.assign(std::move(request.outputs));
-  const OpsmithModel described{model.data(), model.size(), request.folder.c_str(), tensors()};
+  std::vector<const char*> disabled;
+  for (const std::string& pass : request.disabled) disabled.push_back(pass.c_str());
+  const OpsmithModel described{model.data(), model.size(),    request.folder.c_str(),
+                               tensors(),    disabled.data(), disabled.size()};
   return timed([&] { return plugin_->compile(self_, &described); });
 }
 
@@ -182,6 +190,12 @@ Reply Host::time(int64_t budget_ns) {
     if (reply.wall_ns < fastest.wall_ns) fastest = reply;
   }
   return fastest;
+}
+
+Reply Host::coverage() {
+  writable_.prepare(coverage_counters);
+  take_coverage({reinterpret_cast<uint8_t*>(writable_.data().get()), coverage_counters});
+  return {};
 }
 
 Reply Host::release(size_t kept_bytes) {

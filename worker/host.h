@@ -37,6 +37,7 @@ class Host {
   Reply compile(Request request, const std::string& model);
   Reply run(std::byte poison);
   Reply time(int64_t budget_ns);
+  Reply coverage();
   Reply release(size_t kept_bytes);
   OpsmithTensors tensors() const;
 

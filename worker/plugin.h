@@ -36,6 +36,9 @@ typedef struct {
   const char* version; /* Of the compiler. */
   const char* format;  /* The models it takes: "onnx", or "composite" for composite JSON. */
   int32_t finite_only; /* Not zero if its code assumes that there is no NaN or infinity. */
+  /* The passes that it can switch off, in the order in which they run. With any, it must also take "*". */
+  const char* const* passes;
+  size_t pass_count;
 } OpsmithInfo;
 
 /* A model's inputs and outputs, in the model's order. Each is dense, row-major, in host memory and aligned to
@@ -52,6 +55,9 @@ typedef struct {
   size_t size;
   const char* folder;     /* Where its external data lies; may be empty. */
   OpsmithTensors tensors; /* Types and shapes only: `data` is null. */
+  /* Passes to leave out of this build; "*" stands for all optimisation. */
+  const char* const* disabled;
+  size_t disabled_count;
 } OpsmithModel;
 
 typedef struct {

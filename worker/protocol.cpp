@@ -18,6 +18,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Command, {{Command::stop, "stop"},
                                        {Command::compile, "compile"},
                                        {Command::run, "run"},
                                        {Command::time, "time"},
+                                       {Command::coverage, "coverage"},
                                        {Command::release, "release"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Outcome, {{Outcome::error, "error"},
                                        {Outcome::ok, "ok"},
@@ -39,6 +40,7 @@ void each_optional_field(auto& request, const auto& visit)
   visit("library", request.library);
   visit("options", request.options);
   visit("folder", request.folder);
+  visit("disabled", request.disabled);
   visit("poison", request.poison);
   visit("budget_ns", request.budget_ns);
   visit("kept_bytes", request.kept_bytes);
@@ -54,6 +56,8 @@ void each_optional_field(auto& reply, const auto& visit)
   visit("version", reply.version);
   visit("format", reply.format);
   visit("finite_only", reply.finite_only);
+  visit("is_instrumented", reply.is_instrumented);
+  visit("passes", reply.passes);
 }
 
 /// Fields that are zero or empty are left out.

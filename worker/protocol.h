@@ -20,6 +20,9 @@ constexpr int arena_descriptor = 3;
 /// Bytes on each side of an output that must stay as they were.
 constexpr size_t guard_bytes = 256;
 
+/// The `coverage` command leaves this many bytes at the start of the arena.
+constexpr size_t coverage_counters = size_t{1} << 16U;
+
 /// A tensor's place in the arena. Inputs come first and outputs after, so each group is one range of bytes.
 struct Slot {
   std::string name;  ///< For messages.
@@ -28,7 +31,7 @@ struct Slot {
   size_t offset = 0;
 };
 
-enum class Command : uint8_t { start, compile, run, time, release, stop };
+enum class Command : uint8_t { start, compile, run, time, coverage, release, stop };
 
 /// Each command reads only its own fields.
 struct Request {
@@ -41,6 +44,7 @@ struct Request {
 
   // compile, whose payload is the model
   std::string folder;
+  std::vector<std::string> disabled;
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;
 
@@ -67,6 +71,8 @@ struct Reply {
   std::string version;
   std::string format;
   bool finite_only = false;
+  bool is_instrumented = false;
+  std::vector<std::string> passes;
 };
 
 /// The other side is gone, or sent something that is no message.

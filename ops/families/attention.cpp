@@ -247,12 +247,12 @@ Term scaled_scores(const Expansion& x, const Term& q, const Term& k) {
   const Term keys = transpose(k, {0, 1, 3, 2});
   // Even beside float64, the scale is an attribute of type float32.
   const auto factor = [&](double value) {
-    return cast(coefficient(x, cast(q.scalar(0), DType::float32), value), q.dtype());
+    return cast(coefficient(cast(q.scalar(0), DType::float32), value), q.dtype());
   };
   const Term scores = grouped_product(q, keys) * factor(scale);
   if (x.profile() == nullptr || scale < 0) return scores;
   const Term root = factor(std::sqrt(scale));
-  return either(scores, grouped_product(q * root, keys * root));
+  return hull(scores, grouped_product(q * root, keys * root));
 }
 
 Terms attend(const Expansion& x) {
@@ -268,14 +268,14 @@ Terms attend(const Expansion& x) {
   const Term scores = scaled_scores(x, split(x[query], sizes.q), k);
   Term capped = scores;
   if (const double softcap = x.real("softcap"); softcap > 0) {
-    const Term cap = coefficient(x, scores, softcap);
+    const Term cap = coefficient(scores, softcap);
     capped = node("Tanh", {scores / cap}) * cap;
   }
   const Term bias = attention_bias(x, sizes);
   Term masked = bias ? capped + bias : capped;
   const Term hidden = scores.scalar(-infinity);
   // A hidden key's score need not be computed at all, be it NaN.
-  if (bias && for_oracle) masked = where(node("Equal", {bias, hidden}), either(masked, hidden), masked);
+  if (bias && for_oracle) masked = where(node("Equal", {bias, hidden}), hull(masked, hidden), masked);
 
   const DType precision = x.has("softmax_precision") ? x.dtype("softmax_precision") : x.dtype();
   Term weights = cast(node("Softmax", {cast(masked, precision)}, {{"axis", -1}}), x.dtype());

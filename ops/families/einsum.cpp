@@ -312,9 +312,9 @@ Terms contracted(const Expansion& x) {
   // Orders differ in what overflows, and in what is rounded to a 16-bit type on the way.
   for (size_t turn = 1; operands.size() > 2 && turn < 3; ++turn) {
     std::ranges::rotate(operands, operands.begin() + 1);
-    y = either(y, contraction.stepwise(operands));
+    y = hull(y, contraction.stepwise(operands));
   }
-  return either(y, contraction.at_once(operands));
+  return hull(y, contraction.at_once(operands));
 }
 
 Domain einsum_domain(const Call& call, size_t operand, const Domain& result) {

@@ -67,9 +67,9 @@ Term scaled(const Expansion& x, const Term& term, double factor) {
                       (factor >= 0 || !is_unsigned(term.dtype()));
     if (!fits) fail<NoReference>("Gemm: no reference for {} scaled by {}", term.dtype(), factor);
   }
-  const Term product = term * coefficient(x, term, factor);
+  const Term product = term * coefficient(term, factor);
   // A BLAS does not read what it would multiply by zero, be it NaN.
-  return factor == 0 && x.profile() != nullptr ? either(product, term.scalar(0)) : product;
+  return factor == 0 && x.profile() != nullptr ? hull(product, term.scalar(0)) : product;
 }
 
 Terms gemm(const Expansion& x) {
@@ -81,7 +81,7 @@ Terms gemm(const Expansion& x) {
   if (alpha == 1 || x.profile() == nullptr || is_integer(x.dtype())) return y;
   // Scaled terms may also be added to C a few at a time.
   const DType wide = accumulator_of(x.dtype(), *x.profile());
-  return either(y, plus_c(cast(node("MatMul", {scaled(x, cast(a, wide), alpha), cast(b, wide)}), x.dtype())));
+  return hull(y, plus_c(cast(node("MatMul", {scaled(x, cast(a, wide), alpha), cast(b, wide)}), x.dtype())));
 }
 
 Operator det() {

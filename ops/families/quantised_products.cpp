@@ -226,14 +226,14 @@ Terms qlinear(const Expansion& x, const Product& product) {
   };
   Term multiplier = multiplier_in(DType::float32);
   if (x.profile() != nullptr && x.dtype(a_scale) != DType::float32)
-    multiplier = either(multiplier, multiplier_in(x.dtype(a_scale)));
+    multiplier = hull(multiplier, multiplier_in(x.dtype(a_scale)));
   Term steps = cast(sums, DType::float32) * multiplier;
   if (x.profile() != nullptr && x.profile()->requantises_off_by_one && is_integer(sums.dtype())) {
     // Fixed point rounds twice. The first rounding moves the sum by less than one of its units and the result
     // by at most a quarter. Floats that add the zero point before they round err by 2^-16. Either may break a
     // tie upward.
     const Term slack = node("Min", {node("Abs", {multiplier}), steps.scalar(0.25)}) + steps.scalar(0x1p-16);
-    steps = steps + either(-slack, slack);
+    steps = steps + hull(-slack, slack);
   }
   return quantised(steps, reshape(x[y_zero_point], {}), x.result().dtype);
 }

@@ -169,7 +169,7 @@ Terms dequantize(const Expansion& x) {
   const Term factor = spread(x, scale);
   const Term y = cast(steps * cast(factor, DType::float32), to);
   // The specification multiplies in the result's type, which may hold neither factor.
-  return x.profile() == nullptr || to == DType::float32 ? y : either(y, cast(steps, to) * cast(factor, to));
+  return x.profile() == nullptr || to == DType::float32 ? y : hull(y, cast(steps, to) * cast(factor, to));
 }
 
 Terms quantize_dynamically(const Expansion& x) {
@@ -177,7 +177,7 @@ Terms quantize_dynamically(const Expansion& x) {
   const Term lowest = node("Min", {zero, node("ReduceMin", {x[0]}, {{"keepdims", 0}})});
   const Term range = node("Max", {zero, node("ReduceMax", {x[0]}, {{"keepdims", 0}})}) - lowest;
   // The formula divides by zero if all the data are, and implementations take some other scale.
-  const Term fallback = x.profile() != nullptr ? either(zero, x[0].scalar(1)) : x[0].scalar(1);
+  const Term fallback = x.profile() != nullptr ? hull(zero, x[0].scalar(1)) : x[0].scalar(1);
   const Term step = where(node("Equal", {range, zero}), fallback, range / x[0].scalar(255));
   const Term offset = quantised(-lowest / step, {}, DType::uint8);
   return {quantised(x[0] / step, offset, DType::uint8), step, offset};

@@ -42,11 +42,11 @@ Activation activation_named(std::string_view name) {
 }
 
 Term activated(const Expansion& call, const Activation& f, const Term& x) {
-  const auto number = [&](double value) { return coefficient(call, x, value); };
+  const auto number = [&](double value) { return coefficient(x, value); };
   // The specification's formulas, which lose more near zero than the operators of the same names may.
   const auto tanh = [&](const Term& y) {
     const Term direct = node("Tanh", {y});
-    return call.profile() != nullptr ? either(direct, (node("Sigmoid", {y + y}) * number(2)) - number(1))
+    return call.profile() != nullptr ? hull(direct, (node("Sigmoid", {y + y}) * number(2)) - number(1))
                                      : direct;
   };
   if (f.name == "Tanh") return tanh(x);
@@ -59,7 +59,7 @@ Term activated(const Expansion& call, const Activation& f, const Term& x) {
   const Term y = node(f.name, {x}, parameters);
   // Here it is said to keep x = alpha, which the operator of that name drops.
   if (f.name == "ThresholdedRelu" && call.profile() != nullptr)
-    return either(y, where(x < number(*f.alpha), number(0), x));
+    return hull(y, where(x < number(*f.alpha), number(0), x));
   return y;
 }
 
@@ -74,8 +74,8 @@ struct Cell {
   Term apply(size_t index, const Term& x) const { return activated(call, activations[index], clipped(x)); }
   Term clipped(const Term& x) const {
     if (!call.has("clip")) return x;
-    return node("Min", {node("Max", {x, coefficient(call, x, -call.real("clip"))}),
-                        coefficient(call, x, call.real("clip"))});
+    return node("Min",
+                {node("Max", {x, coefficient(x, -call.real("clip"))}), coefficient(x, call.real("clip"))});
   }
   /// The columns of one gate.
   Term gate(const Term& all, int64_t index) const { return slice(all, -1, index * size, (index + 1) * size); }
@@ -118,8 +118,7 @@ State lstm_step(const Cell& cell, const Term& x, const State& last) {
   const Term c = (forget * last.c) + (in * cell.apply(1, sum(3)));
   // The cell state is the input of an activation, but of no gate: implementations differ on clipping it.
   const bool may_clip = cell.call.has("clip") && cell.call.profile() != nullptr;
-  return {gate(1, c) * activated(cell.call, cell.activations[2], may_clip ? either(c, cell.clipped(c)) : c),
-          c};
+  return {gate(1, c) * activated(cell.call, cell.activations[2], may_clip ? hull(c, cell.clipped(c)) : c), c};
 }
 
 struct Network {

@@ -38,7 +38,7 @@ Operator cosine_window(const char* name, double a0, double a1, double a2) {
             if (size == 1 && !x.flag("periodic"))
               fail<NoReference>("{}: a symmetric window of 1 is undefined", name);
             const Term n = cast(counting(x, {size}), DType::float32);
-            const auto number = [&](double value) { return coefficient(x, n, value); };
+            const auto number = [&](double value) { return coefficient(n, value); };
             const Term t = n * (number(2 * std::numbers::pi) /
                                 number(static_cast<double>(x.flag("periodic") ? size : size - 1)));
             const Term y = number(a0) - (number(a1) * node("Cos", {t}));
