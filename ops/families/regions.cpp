@@ -148,7 +148,7 @@ Lazies roi_align(const Evaluation& x) {
       std::vector<Taps> columns = align(corner(0), corner(2), column, result[3], image[3]);
       if (rows.empty() || columns.empty()) return nullptr;
       if (averages)
-        std::tie(rows, columns) = std::pair(std::vector{mean_of(rows)}, std::vector{mean_of(columns)});
+        for (auto* samples : {&rows, &columns}) samples->assign(1, mean_of(*samples));
       std::vector<Taps> samples;
       for (const Taps& y : rows) {
         for (const Taps& across : columns) combine(samples.emplace_back(), y, across, image[3]);

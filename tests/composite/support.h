@@ -46,7 +46,11 @@ inline Backend& onnxruntime() {
 /// The outputs that ONNX Runtime gives, which the oracle must allow too.
 inline Rows outputs_of(const Model& model, const Rows& inputs, const std::vector<ValueId>& exposed = {}) {
   Backend& backend = onnxruntime();
-  backend.compile(model, {}, exposed);
+  Model observed = model;
+  for (const ValueId value : exposed)
+    observed.graph.outputs.push_back({model.graph.values[value].name, value});
+  if (model.onnx) observed.onnx = std::make_shared<const std::string>(to_onnx(model, exposed));
+  backend.compile(observed, {});
   require(inputs.size() == backend.inputs().size(), "the graph has {} inputs", backend.inputs().size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Tensor& input = backend.inputs()[i];
