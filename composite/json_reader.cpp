@@ -116,7 +116,8 @@ class Reader {
         is_dumped_(document.contains("process") || document.contains("platform")) {}
 
   Graph read(std::string name) && {
-    constexpr auto keys = std::to_array<std::string_view>({"input_desc", "op_desc", "output_desc", "opset"});
+    constexpr auto keys = std::to_array<std::string_view>(
+        {"input_desc", "op_desc", "output_desc", "opset", "symbolic_extents"});
     if (!is_dumped_) refuse_misspelt_keys(document_, keys);
     const Json* nodes = member(document_, "op_desc");
     if (nodes == nullptr || !nodes->is_array()) fail("not a composite graph: it has no list 'op_desc'");
@@ -138,6 +139,11 @@ class Reader {
     Graph graph = std::move(builder_).finish(text_member(document_, "op").value_or(std::move(name)));
     require(!graph.outputs.empty(), "the graph has no outputs");
     scope_.name_values(graph);
+    if (const Json* extents = member(document_, "symbolic_extents")) {
+      graph.symbolic_extents = within("symbolic_extents", [&] {
+        return read_tensor(*extents, {DType::int64, nested_shape(*extents)}).integers();
+      });
+    }
     return graph;
   }
 

@@ -37,16 +37,19 @@ class Writer {
     for (const Output& output : graph_.outputs) {
       if (!follows_from_a_node(output)) outputs.push_back(output_json(output));
     }
+    const std::string symbolic = graph_.symbolic_extents.empty()
+                                     ? ""
+                                     : fmt::format("\n  \"symbolic_extents\": {},", graph_.symbolic_extents);
     return fmt::format(R"({{
   "format": 1,
   "op": {},
-  "opset": {},
+  "opset": {},{}
   "input_desc": {},
   "op_desc": {},
   "output_desc": [{}]
 }}
 )",
-                       json_text(graph_.name), graph_.opset, lines(inputs), lines(nodes),
+                       json_text(graph_.name), graph_.opset, symbolic, lines(inputs), lines(nodes),
                        fmt::join(outputs, ", "));
   }
 

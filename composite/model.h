@@ -47,6 +47,9 @@ Model read_model(const std::filesystem::path& path, const ReadOptions& options =
 /// The same for the text of a composite file. The graph is called `name` unless the text says otherwise.
 Graph parse_composite_json(std::string_view text, std::string name = {});
 
+/// Graphs in ONNX's text syntax, one after another. Throws InvalidInput.
+std::vector<Graph> parse_onnx_text(const std::string& text, int opset);
+
 /// `folder/inputs/<tensor>.npy` and `folder/outputs/<tensor>.npy`.
 DataSet read_npy_data_set(const Graph& graph, const std::filesystem::path& folder);
 

@@ -1,6 +1,7 @@
 #include "composite/onnx_import.h"
 
 #include <onnx/checker.h>
+#include <onnx/defs/parser.h>
 #include <onnx/inliner/inliner.h>
 #include <onnx/onnx_pb.h>
 #include <onnx/shape_inference/implementation.h>
@@ -229,6 +230,13 @@ class Importer {
       within("output '" + output.name() + "'", [&] { read_output(output); });
     Graph graph = std::move(builder_).finish(source_.name());
     scope_.name_values(graph);
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      for (const auto& [dimension, extent] :
+           std::views::zip(tensor_type(*inputs_[i]).shape().dim(), graph.type(graph.inputs[i]).shape)) {
+        if (!is_static(dimension) && !std::ranges::contains(graph.symbolic_extents, extent))
+          graph.symbolic_extents.push_back(extent);
+      }
+    }
     return graph;
   }
 
@@ -279,6 +287,17 @@ bool suits(const DataSet& data, const Graph& graph) {
 }
 
 }  // namespace
+
+std::vector<Graph> parse_onnx_text(const std::string& text, int opset) {
+  std::vector<Graph> graphs;
+  for (onnx::OnnxParser parser(text.c_str()); !parser.EndOfInput();) {
+    onnx::GraphProto proto;
+    const onnx::Common::Status status = parser.Parse(proto);
+    require(status.IsOK(), "{}", status.ErrorMessage());
+    graphs.push_back(within(proto.name(), [&] { return Importer(proto, opset, {}).read(nullptr, {}); }));
+  }
+  return graphs;
+}
 
 Model import_onnx(const fs::path& file, const std::vector<fs::path>& data_folders,
                   const ReadOptions& options) {

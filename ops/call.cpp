@@ -32,7 +32,7 @@ const std::optional<Tensor>& Call::known_contents(size_t operand) const {
 
 Tensor Call::contents(size_t operand) const {
   type(operand);
-  if (!known_contents(operand) && fold_) fold_(node_.operands[operand]);
+  if (fold_) fold_(node_.operands[operand]);
   if (!known_contents(operand)) fail<NoReference>("{} needs operand {} to be constant", node_.op, operand);
   return *known_contents(operand);
 }

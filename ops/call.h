@@ -14,7 +14,7 @@ namespace opsmith {
 /// contents of operands that decide a shape.
 class Call {
  public:
-  /// Works out the contents of a value that a shape depends on, or throws NoReference.
+  /// Is told of each value that a shape depends on. It works out the contents, or throws NoReference.
   using Folder = std::function<void(ValueId)>;
 
   Call(const Graph& graph, const Node& node, Folder fold = {});

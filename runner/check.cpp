@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "graph/errors.h"
+#include "ops/edits.h"
 #include "oracle/inputs.h"
 #include "oracle/oracle.h"
 #include "runner/exposure.h"
@@ -87,6 +88,33 @@ std::shared_ptr<const Evidence> evidence_of(const Model& model, const Oracle& or
   return evidence;
 }
 
+void record(Result& result, const BackendFailure& failure) {
+  result.verdict = verdict_of(failure.kind);
+  result.reason = failure.what();
+}
+
+/// Whether the backend takes each node alone, which leaves it no excuse for refusing them together.
+bool runs_node_by_node(const Model& model, Backend& backend, const CheckOptions& options) try {
+  const Graph graph = standardised(model.graph);
+  if (graph.nodes.size() < 2) return false;
+  for (size_t position = 0; position < graph.nodes.size(); ++position) {
+    const Case alone{.model = {node_alone(graph, position)}};
+    backend.compile(alone.model, options.limits);
+    if (options.compile_only) continue;
+    load_ordinary_inputs(alone, backend);
+    backend.run();
+  }
+  return true;
+} catch (const BackendFailure&) {
+  return false;
+}
+
+void excuse_or_blame(Result& result, const Model& model, Backend& backend, const CheckOptions& options) {
+  if (result.verdict != Verdict::unsupported || !runs_node_by_node(model, backend, options)) return;
+  result.verdict = Verdict::error;
+  result.reason = "each node runs alone, and yet: " + result.reason;
+}
+
 /// One case on one backend.
 class Check {
  public:
@@ -125,13 +153,24 @@ class Check {
       }
       look_closer(tight, ordinary.is_sharp());
     } catch (const BackendFailure& failure) {
-      result_.verdict = verdict_of(failure.kind);
-      result_.reason = failure.what();
+      record(result_, failure);
+      if (result_.verdict == Verdict::unsupported && is_refused_as_a_graph(*current))
+        excuse_or_blame(result_, model_, backend_, options_);
       if (result_.verdict != Verdict::unsupported) keep_evidence(model_, oracle_, *current);
     }
   }
 
  private:
+  /// A user's file may be refused for its version or its opset, which says nothing of its graph.
+  bool is_refused_as_a_graph(const Inputs& inputs) try {
+    if (!model_.onnx) return true;
+    compile({.graph = model_.graph});
+    if (!options_.compile_only) run(oracle_, inputs);
+    return false;
+  } catch (const BackendFailure& failure) {
+    return failure.kind == BackendFailure::Kind::unsupported;
+  }
+
   void compile(const Model& model) {
     const Timing timing = backend_.compile(model, options_.limits);
     result_.compile_seconds += timing.wall.count();
@@ -155,8 +194,7 @@ class Check {
   }
 
   bool can_expose(int64_t most_bytes) const {
-    const int64_t bytes = exposed_bytes(model_.graph);
-    return bytes > 0 && bytes <= most_bytes;
+    return model_.graph.nodes.size() > 1 && exposed_bytes(model_.graph) <= most_bytes;
   }
 
   /// Reports a wrong output, and which node goes wrong first if exposing the intermediates shows that.
@@ -168,6 +206,7 @@ class Check {
     try {
       compile(exposed);
       const Judgement closer = run(Oracle(exposed.graph, options_.profile, Oracle::Start::outputs), inputs);
+      if (closer.mismatch) result_.suspect = producer_of(exposed.graph, closer.wrong_output);
       result_.reason += closer.mismatch
                             ? "; first wrong at " + describe_producer(exposed.graph, closer.wrong_output)
                             : "; right when intermediates are exposed";
@@ -193,6 +232,7 @@ class Check {
         const Judgement judgement = run(oracle, inputs);
         if (judgement.mismatch) {
           report_wrong(result_, *judgement.mismatch);
+          result_.suspect = producer_of(exposed.graph, judgement.wrong_output);
           result_.reason += "; first wrong at " + describe_producer(exposed.graph, judgement.wrong_output) +
                             ", with intermediates exposed";
           return keep_evidence(exposed, oracle, inputs, backend_.outputs());
@@ -205,8 +245,8 @@ class Check {
     } catch (const BackendFailure& failure) {
       // The exposed graph is a valid one too, but nobody asked whether the backend supports it.
       if (failure.kind == BackendFailure::Kind::unsupported) return;
-      result_.verdict = verdict_of(failure.kind);
-      result_.reason = fmt::format("with intermediates exposed: {}", failure.what());
+      record(result_, failure);
+      result_.reason.insert(0, exposure_note);
       keep_evidence(exposed, Oracle(exposed.graph, options_.profile), *current);
     }
   }
@@ -258,6 +298,29 @@ Result result_for(const Case& subject) {
 
 Result check(const Case& subject, Backend& backend, const CheckOptions& options) {
   return decided(subject, [&](Result& result) { Check(subject, backend, options, result).decide(); });
+}
+
+Result recheck(const Model& model, const DataSet& data, Backend& backend, const CheckOptions& options,
+               const Recheck& how) {
+  return decided({.model = model}, [&](Result& result) {
+    const Oracle oracle(model.graph, options.profile, Oracle::Start::outputs);
+    const Inputs inputs = stored_inputs(data);
+    try {
+      backend.compile(model, options.limits, how.disabled_passes);
+      inputs.write(backend.inputs());
+      backend.run();
+      const Judgement judgement = oracle.judge(backend.inputs(), backend.outputs());
+      if (!judgement.mismatch) return;
+      report_wrong(result, *judgement.mismatch);
+      if (how.keeps_evidence) result.evidence = evidence_of(model, oracle, inputs, backend.outputs());
+    } catch (const BackendFailure& failure) {
+      record(result, failure);
+      excuse_or_blame(result, model, backend, options);
+      result.evidence = how.keeps_evidence
+                            ? evidence_of(model, Oracle(model.graph, options.profile), inputs, {})
+                            : std::make_shared<Evidence>(model);
+    }
+  });
 }
 
 Result verify(const Case& subject, const Profile& profile) {

@@ -39,11 +39,16 @@ Model expose(const Model& model) {
   return exposed;
 }
 
-std::string describe_producer(const Graph& graph, size_t output) {
+std::optional<size_t> producer_of(const Graph& graph, size_t output) {
   const int32_t position = graph.values[graph.outputs[output].value].producer;
-  if (position < 0) return "no node";
-  const Node& node = graph.nodes[position];
-  return fmt::format("node {}{} ({})", position, node.name.empty() ? "" : " '" + node.name + "'", node.op);
+  return position < 0 ? std::nullopt : std::optional<size_t>(position);
+}
+
+std::string describe_producer(const Graph& graph, size_t output) {
+  const std::optional<size_t> position = producer_of(graph, output);
+  if (!position) return "no node";
+  const Node& node = graph.nodes[*position];
+  return fmt::format("node {}{} ({})", *position, node.name.empty() ? "" : " '" + node.name + "'", node.op);
 }
 
 }  // namespace opsmith

@@ -18,7 +18,10 @@ int64_t exposed_bytes(const Graph& graph);
 /// The same model with its intermediates after its outputs.
 Model expose(const Model& model);
 
-/// The node that computes an output, for people: `node 12 'encoder/dense' (MatMul)`.
+/// The position of the node that computes an output, if one does.
+std::optional<size_t> producer_of(const Graph& graph, size_t output);
+
+/// The same node, for people: `node 12 'encoder/dense' (MatMul)`.
 std::string describe_producer(const Graph& graph, size_t output);
 
 }  // namespace opsmith

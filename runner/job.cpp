@@ -65,7 +65,9 @@ Result Job::judge(const Case& subject, const RunOptions& options) {
   if (!backend_) return verify(subject, options.check.profile);
   CheckOptions limited = options.check;
   limited.limits = limits_for(graph, options);
-  return check(subject, *backend_, limited);
+  Result result = check(subject, *backend_, limited);
+  if (options.triage && !options.stopped()) options.triage(result, *backend_, limited);
+  return result;
 }
 
 void Job::admit(const Graph& graph) {

@@ -17,7 +17,7 @@ class Job {
   Job& operator=(const Job&) = delete;
   ~Job();
 
-  const std::optional<Backend>& backend() const { return backend_; }
+  std::optional<Backend>& backend() { return backend_; }
 
   /// Makes and judges a case. Whatever goes wrong with it is its verdict: only BackendUnavailable is thrown.
   Result run(const CaseSource& source, uint64_t index, const RunOptions& options);

@@ -26,6 +26,11 @@ enum class Verdict : uint8_t {
 };
 
 std::string_view to_string(Verdict verdict);
+/// Throws InvalidInput.
+Verdict parse_verdict(std::string_view name);
+
+/// Begins the reason of a failure that the graph as given did not show.
+constexpr std::string_view exposure_note = "with intermediates exposed: ";
 
 /// What it takes to show a failure to someone else.
 struct Evidence {
@@ -77,11 +82,12 @@ struct Result {
   std::string input_set;  ///< The one that failed.
   std::optional<Mismatch> mismatch;
   std::shared_ptr<const Evidence> evidence;  ///< For `wrong`, `error`, `crash` and `timeout`.
-  std::string suspect;                       ///< The operator of the first wrong node, if that is known.
+  std::optional<size_t> suspect;             ///< The position of the first wrong node, if that is known.
 
   std::optional<Cause> cause;             ///< Of a failure that was reduced, or is like one that was.
   std::shared_ptr<const Result> reduced;  ///< The same failure in the smallest graph that was found.
-  std::optional<size_t> known;            ///< The entry of the known-issues file that accepts this failure.
+  std::string known;                      ///< The id of the known issue that accepts this failure.
+  bool must_be_supported = false;         ///< Although it is generated.
 
   /// By the table of verdicts: `unsupported` fails only a graph that the user gave. What is known does not.
   bool fails() const;

@@ -31,7 +31,8 @@ std::vector<Operator> casts() {
           .draw =
               [](Draw& draw) {
                 draw_unary(draw);
-                const DType to = draw.choices().pick(draw.signature().results[0].dtypes);
+                const Formal& result = draw.signature().results[0];
+                const DType to = draw.choices().pick(draw.preferred(result, result.dtypes));
                 draw.parameter("to", as_attribute(to));
                 draw_saturate(draw, to);
               },

@@ -1,0 +1,138 @@
+#include "triage/cause.h"
+
+#include <algorithm>
+#include <cctype>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "backends/backend.h"
+#include "ops/edits.h"
+#include "ops/registry.h"
+
+namespace opsmith {
+namespace {
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+bool is_in_word(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
+
+/// The words of a message's first line that are neither quoted nor hold a digit.
+std::vector<std::string_view> plain_words(std::string_view message) {
+  constexpr size_t most_words = 64;
+  std::vector<std::string_view> words;
+  std::string_view rest = message.substr(0, message.find('\n'));
+  bool follows_word = false;
+  while (!rest.empty() && words.size() < most_words) {
+    const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_in_word));
+    if (!word.empty() && std::ranges::none_of(word, is_digit)) words.push_back(word);
+    const bool opens_quote = !follows_word && (rest.front() == '\'' || rest.front() == '"');
+    const size_t closing = opens_quote ? rest.find(rest.front(), 1) : std::string_view::npos;
+    rest.remove_prefix(closing != std::string_view::npos ? closing + 1 : std::max<size_t>(word.size(), 1));
+    follows_word = !word.empty();
+  }
+  return words;
+}
+
+/// One fault shows under many names, types and sibling operators.
+bool is_incidental(const Graph& graph, std::string_view word) {
+  const auto names_type = [&](const DTypeInfo& type) {
+    return type.name == word || word == "float" || word == "double";
+  };
+  return std::ranges::contains(graph.values, word, &Value::name) ||
+         std::ranges::contains(graph.outputs, word, &Output::name) ||
+         std::ranges::contains(graph.nodes, word, &Node::name) ||
+         std::ranges::contains(graph.nodes, word, &Node::op) || std::ranges::any_of(all_dtypes(), names_type);
+}
+
+/// Siblings tend to share the code that handles shapes, and each to have its own arithmetic.
+bool covers_operators(const Cause& general, const Cause& other) {
+  const bool is_about_shapes = !general.message.empty() || std::ranges::contains(general.triggers, "empty");
+  return std::ranges::all_of(general.ops, [&](const std::string& op) {
+    return std::ranges::any_of(other.ops, [&](const std::string& found) {
+      return op == found || (is_about_shapes && are_siblings(op, found));
+    });
+  });
+}
+
+/// A reduced failure that still has an unusual type needs one, and its trigger then says more than which.
+bool covers_types(const Cause& general, const Cause& other) {
+  const auto is_unusual = [](const Cause& cause) { return cause.dtypes != Strings{"float32"}; };
+  return general.dtypes == other.dtypes ||
+         (!general.triggers.empty() && is_unusual(general) && is_unusual(other));
+}
+
+}  // namespace
+
+bool is_finding(Verdict verdict) {
+  using enum Verdict;
+  return verdict == wrong || verdict == error || verdict == crash || verdict == timeout;
+}
+
+std::string message_of(const Result& result) {
+  if (result.mismatch) return {};
+  std::string_view reason = result.reason;
+  if (reason.starts_with(exposure_note)) reason.remove_prefix(exposure_note.size());
+  if (reason.starts_with(result.name + ": ")) reason.remove_prefix(result.name.size());
+  std::vector<std::string_view> words = plain_words(reason);
+  if (result.evidence)
+    std::erase_if(words,
+                  [&](std::string_view word) { return is_incidental(result.evidence->model.graph, word); });
+  return fmt::to_string(fmt::join(words, " "));
+}
+
+Strings dtype_names(const Graph& graph) {
+  std::set<std::string> names;
+  for (const ValueId leaf : leaves_of(graph).data) names.emplace(info(graph.type(leaf).dtype).name);
+  for (const Node& node : graph.nodes) names.emplace(info(graph.type(node.results[0]).dtype).name);
+  return {names.begin(), names.end()};
+}
+
+Cause cause_of(const Result& result) {
+  if (result.cause) return *result.cause;
+  Cause cause{.verdict = result.verdict, .message = message_of(result)};
+  if (is_finding(result.verdict)) cause.ops = result.ops;
+  if (result.evidence) cause.dtypes = dtype_names(result.evidence->model.graph);
+  return cause;
+}
+
+bool explains(const Cause& general, const Cause& other) {
+  if (general.verdict != other.verdict || general.message != other.message || general.pass != other.pass)
+    return false;
+  if (general.verdict == Verdict::error) {
+    // The compiler has said where it gave up, and a pass gives up alike on whatever stands around its
+    // pattern.
+    const bool names_pass = !general.pass.empty() && general.pass != every_pass;
+    return covers_operators(general, other) ||
+           (names_pass && std::ranges::find_first_of(general.ops, other.ops) != general.ops.end());
+  }
+  return covers_operators(general, other) && covers_types(general, other) &&
+         std::ranges::includes(other.triggers, general.triggers);
+}
+
+std::string conditions_text(const Cause& cause) {
+  std::string text = fmt::to_string(fmt::join(cause.dtypes, ", "));
+  if (!cause.triggers.empty()) text += fmt::format("; needs: {}", fmt::join(cause.triggers, ", "));
+  if (cause.pass == every_pass) return text + "; only when optimised";
+  return cause.pass.empty() ? text : text + "; only with the pass " + cause.pass;
+}
+
+nlohmann::ordered_json cause_json(const Cause& cause) {
+  return {{"ops", cause.ops},
+          {"dtypes", cause.dtypes},
+          {"triggers", cause.triggers},
+          {"message", cause.message},
+          {"pass", cause.pass}};
+}
+
+Cause read_cause(const nlohmann::ordered_json& fields, Verdict verdict) {
+  const auto sorted = [&](const char* key) {
+    auto list = fields.at(key).get<Strings>();
+    std::ranges::sort(list);
+    return list;
+  };
+  return {verdict,          sorted("ops"), sorted("dtypes"), sorted("triggers"), fields.at("message"),
+          fields.at("pass")};
+}
+
+}  // namespace opsmith

@@ -1,0 +1,95 @@
+#include "triage/known.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "composite/json_values.h"
+#include "composite/reading.h"
+#include "triage/cause.h"
+#include "triage/specimen.h"
+
+namespace opsmith {
+namespace {
+
+using Ordered = nlohmann::ordered_json;
+
+KnownIssue read_issue(const Json& fields) try {
+  KnownIssue issue{.id = fields.at("id"),
+                   .backend = fields.at("backend"),
+                   .verdict = parse_verdict(fields.at("verdict").get<std::string>()),
+                   .note = fields.value("note", ""),
+                   .case_name = fields.value("case", "")};
+  for (const Json& cause : fields.value("causes", Json::array())) {
+    issue.causes.push_back(read_cause(cause, issue.verdict));
+    require(!issue.causes.back().ops.empty(), "a cause must name its operators");
+  }
+  require(issue.case_name.empty() != issue.causes.empty(), "it must have either a 'case' or 'causes'");
+  if (const Json* example = member(fields, "example")) issue.example = example->dump();
+  return issue;
+} catch (const Json::exception& error) {
+  fail("{}", error.what());
+}
+
+}  // namespace
+
+bool KnownIssue::names(const Result& result) const {
+  if (case_name.empty()) return false;
+  if (result.generated) return result.name.starts_with(case_name + '#');
+  return std::filesystem::path(result.name).lexically_normal() ==
+         std::filesystem::path(case_name).lexically_normal();
+}
+
+bool KnownIssue::accepts(const Result& result) const {
+  if (result.verdict != verdict) return false;
+  if (causes.empty()) return names(result);
+  return std::ranges::any_of(
+      causes, [found = cause_of(result)](const Cause& cause) { return explains(cause, found); });
+}
+
+std::optional<bool> KnownIssue::reproduces(Backend& under_test, const CheckOptions& options) const {
+  if (example.empty()) return std::nullopt;
+  const Graph specimen = within("the example of known issue " + id, [&] {
+    Graph graph = parse_composite_json(example);
+    for (const ValueId input : graph.inputs)
+      require(graph.values[input].contents.has_value(), "an input is not fixed");
+    return graph;
+  });
+  return run_specimen(specimen, under_test, options).verdict == verdict;
+}
+
+std::vector<KnownIssue> read_known_issues(const std::filesystem::path& file) {
+  return within(file.string(), [&] {
+    const Json document = parse_json(file_contents(file, max_composite_bytes));
+    const Json* const format = member(document, "format");
+    const Json* const entries = member(document, "issues");
+    require(format != nullptr && entries != nullptr && entries->is_array(),
+            "not a known-issues file: it needs a 'format' and a list 'issues'");
+    require(*format == 1, "its format is {}, and this opsmith reads 1", format->dump());
+    std::vector<KnownIssue> issues;
+    for (const Json& entry : *entries)
+      issues.push_back(within(fmt::format("issue {}", issues.size() + 1), [&] { return read_issue(entry); }));
+    return issues;
+  });
+}
+
+std::string known_issues_json(const std::vector<KnownIssue>& issues) {
+  // A line for each field and each cause, so that the file can be reviewed in a diff.
+  const auto line = [](const Ordered& value) {
+    return value.dump(-1, ' ', false, Ordered::error_handler_t::replace);
+  };
+  Strings entries;
+  for (const KnownIssue& issue : issues) {
+    Strings fields = {R"("id": )" + line(issue.id), R"("backend": )" + line(issue.backend),
+                      R"("verdict": )" + line(to_string(issue.verdict)), R"("note": )" + line(issue.note)};
+    Strings causes;
+    for (const Cause& cause : issue.causes) causes.push_back(line(cause_json(cause)));
+    fields.push_back(causes.empty()
+                         ? R"("case": )" + line(issue.case_name)
+                         : fmt::format("\"causes\": [\n      {}]", fmt::join(causes, ",\n      ")));
+    if (!issue.example.empty()) fields.push_back(R"("example": )" + line(Ordered::parse(issue.example)));
+    entries.push_back(fmt::format("\n  {{\n    {}\n  }}", fmt::join(fields, ",\n    ")));
+  }
+  return fmt::format("{{\"format\": 1, \"issues\": [{}\n]}}\n", fmt::join(entries, ","));
+}
+
+}  // namespace opsmith

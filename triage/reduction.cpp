@@ -1,0 +1,122 @@
+#include "triage/reduction.h"
+
+#include <algorithm>
+
+#include "graph/errors.h"
+#include "triage/cause.h"
+#include "triage/simpler.h"
+#include "triage/specimen.h"
+
+namespace opsmith {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// What a reduction must keep.
+class Failure {
+ public:
+  Failure(const Result& finding, Backend& backend, CheckOptions options)
+      : verdict_(finding.verdict),
+        message_(message_of(finding)),
+        backend_(backend),
+        options_(std::move(options)) {
+    // Waiting out every hang in full would leave no time to reduce it. The last step is checked in full.
+    if (verdict_ == Verdict::timeout) options_.limits.timeout /= 30;
+  }
+
+  bool is_like(const Result& result) const {
+    return result.verdict == verdict_ && message_of(result) == message_;
+  }
+
+  bool shows_in(const Graph& specimen, const Strings& disabled = {}) {
+    return is_like(run_specimen(specimen, backend_, options_, {.disabled_passes = disabled}));
+  }
+
+  bool needs_optimisation(const Graph& specimen) {
+    return !backend_.info().passes.empty() && !shows_in(specimen, {std::string(every_pass)});
+  }
+
+  /// The last pass that it needs, since earlier ones may only prepare the ground.
+  std::string guilty_pass(const Graph& specimen) {
+    if (!needs_optimisation(specimen)) return {};
+    const Strings& passes = backend_.info().passes;
+    const auto starts = std::views::iota(passes.begin(), passes.end());
+    const auto harmless = std::ranges::partition_point(
+        starts, [&](Strings::const_iterator start) { return !shows_in(specimen, {start, passes.end()}); });
+    const auto cured = harmless - starts.begin();
+    return cured > 0 && !shows_in(specimen, {passes[cured - 1]}) ? passes[cured - 1]
+                                                                 : std::string(every_pass);
+  }
+
+ private:
+  Verdict verdict_;
+  std::string message_;
+  Backend& backend_;
+  CheckOptions options_;
+};
+
+struct Reduced {
+  Measured specimen;
+  Oddities triggers;
+};
+
+/// Takes each simpler specimen that fails alike, until a whole round gives none.
+Reduced descend(Measured start, Failure& failure, bool keeps_optimisation, const Profile& profile,
+                Seconds patience) {
+  const auto deadline = Clock::now() + patience;
+  std::optional<Simplifications> steps(std::in_place, std::move(start), profile);
+  Oddities needed;
+  size_t index = 0;
+  for (size_t refused = 0; refused < steps->size() && Clock::now() < deadline;) {
+    index %= steps->size();
+    std::optional<Measured> next = steps->at(index);
+    const Measured& current = steps->specimen();
+    if (next && failure.shows_in(next->graph) &&
+        (!keeps_optimisation || failure.needs_optimisation(next->graph))) {
+      if (next->complexity.nodes < current.complexity.nodes) index = 0;
+      steps.emplace(*std::move(next), profile);
+      needed.clear();
+      refused = 0;
+      continue;
+    }
+    if (next && next->complexity.nodes == current.complexity.nodes) {
+      Strings lost;
+      std::ranges::set_difference(current.oddities, next->oddities, std::back_inserter(lost));
+      if (lost.size() == 1) needed.insert(lost[0]);
+    }
+    ++refused;
+    ++index;
+  }
+  needed.insert_range(steps->specimen().oddities | std::views::filter(is_glaring));
+  return {steps->specimen(), std::move(needed)};
+}
+
+}  // namespace
+
+void reduce(Result& finding, Backend& backend, const CheckOptions& options, Seconds patience) try {
+  if (!finding.evidence || !finding.evidence->data) return;
+  Graph specimen = specimen_of(finding.evidence->model.graph, finding.evidence->data->inputs);
+  Failure failure(finding, backend, options);
+  if (specimen.nodes.empty() || !failure.shows_in(specimen)) return;
+  // All wrong values look alike, so the optimiser's could otherwise turn into a kernel's on the way.
+  const bool keeps_optimisation = finding.verdict == Verdict::wrong && failure.needs_optimisation(specimen);
+  const auto [smallest, triggers] =
+      descend(Measured(std::move(specimen)), failure, keeps_optimisation, options.profile, patience);
+
+  Result reduced = run_specimen(smallest.graph, backend, options, {.keeps_evidence = true});
+  if (!failure.is_like(reduced)) return;
+  reduced.name = finding.name;
+  reduced.replay = finding.replay;
+  reduced.generated = finding.generated;
+  reduced.input_set = finding.input_set;
+  reduced.cause = finding.cause = Cause{.verdict = finding.verdict,
+                                        .ops = reduced.ops,
+                                        .dtypes = dtype_names(smallest.graph),
+                                        .triggers = {triggers.begin(), triggers.end()},
+                                        .message = message_of(reduced),
+                                        .pass = failure.guilty_pass(smallest.graph)};
+  finding.reduced = std::make_shared<const Result>(std::move(reduced));
+} catch (const NoReference&) {  // NOLINT(bugprone-empty-catch): the finding stands as it is.
+}
+
+}  // namespace opsmith

@@ -1,0 +1,45 @@
+#include "triage/specimen.h"
+
+#include "ops/edits.h"
+#include "oracle/oracle.h"
+
+namespace opsmith {
+namespace {
+
+std::vector<Tensor> inputs_of(const Graph& specimen) {
+  std::vector<Tensor> inputs;
+  for (const ValueId input : specimen.inputs) inputs.push_back(specimen.values[input].contents.value());
+  return inputs;
+}
+
+}  // namespace
+
+Graph specimen_of(const Graph& graph, const std::vector<Tensor>& inputs) {
+  Graph fixed = graph;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Value& input = fixed.values[fixed.inputs[i]];
+    input.contents = inputs[i].viewed_as(input.type);
+  }
+  return standardised(fixed);
+}
+
+Graph evaluated(const Graph& specimen, const Profile& profile) {
+  Graph graph = specimen;
+  graph.outputs.clear();
+  for (const Node& node : graph.nodes) {
+    for (const ValueId result : node.results) add_output(graph, result);
+  }
+  const std::vector<OutputBounds> bounds = Oracle(graph, profile).bounds(inputs_of(specimen), {});
+  for (size_t i = 0; i < bounds.size(); ++i)
+    graph.values[graph.outputs[i].value].contents = bounds[i].example;
+  graph.outputs = specimen.outputs;
+  return graph;
+}
+
+Result run_specimen(const Graph& specimen, Backend& backend, const CheckOptions& options,
+                    const Recheck& how) {
+  return recheck({.graph = specimen}, {.name = "reduced", .inputs = inputs_of(specimen)}, backend, options,
+                 how);
+}
+
+}  // namespace opsmith

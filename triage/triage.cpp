@@ -1,0 +1,68 @@
+#include "triage/triage.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "graph/errors.h"
+#include "triage/cause.h"
+#include "triage/oddities.h"
+#include "triage/reduction.h"
+#include "triage/specimen.h"
+
+namespace opsmith {
+namespace {
+
+/// All that a failure might turn out to need: of the node that is to blame, if that is known.
+Cause outline_of(const Result& result, const Profile& profile) {
+  const Evidence& evidence = *result.evidence;
+  Graph graph = evidence.model.graph;
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    Value& input = graph.values[graph.inputs[i]];
+    input.contents = evidence.data->inputs[i].viewed_as(input.type);
+  }
+  const bool is_located = result.suspect.has_value() || graph.nodes.size() == 1;
+  if (graph.nodes.size() > 1) graph = evaluated(graph, profile);
+  const Oddities oddities = oddities_of(graph, leaves_of(graph));
+  Cause outline{.verdict = result.verdict,
+                .ops = standardised(graph).operator_names(),
+                .triggers = {oddities.begin(), oddities.end()},
+                .message = message_of(result)};
+  if (is_located && result.verdict != Verdict::error) {
+    const Graph alone = node_alone(graph, result.suspect.value_or(0));
+    outline.dtypes = dtype_names(alone);
+    outline.message += alone.nodes[0].op;
+  }
+  return outline;
+}
+
+}  // namespace
+
+std::optional<Cause> Triage::recall(const std::string& symptom, const Cause& outline) {
+  const std::scoped_lock lock(mutex_);
+  for (Lead& lead : leads_[symptom]) {
+    if (!std::ranges::includes(outline.ops, lead.cause.ops) ||
+        !std::ranges::includes(outline.triggers, lead.cause.triggers))
+      continue;
+    const uint64_t matches = ++lead.matches;
+    const bool is_power_of_four = std::has_single_bit(matches) && std::countr_zero(matches) % 2 == 0;
+    return is_power_of_four ? std::nullopt : std::optional(lead.cause);
+  }
+  return std::nullopt;
+}
+
+void Triage::examine(Result& result, Backend& backend, const CheckOptions& options) try {
+  if (!is_finding(result.verdict) || !result.evidence || !result.evidence->data) return;
+  const Cause outline = outline_of(result, options.profile);
+  const std::string symptom =
+      fmt::format("{} {} {}", to_string(outline.verdict), outline.message, outline.dtypes);
+  result.cause = recall(symptom, outline);
+  if (result.cause) return;
+  reduce(result, backend, options);
+  if (!result.cause) return;
+  const std::scoped_lock lock(mutex_);
+  std::vector<Lead>& leads = leads_[symptom];
+  if (!std::ranges::contains(leads, *result.cause, &Lead::cause)) leads.push_back({*result.cause});
+} catch (const NoReference&) {  // NOLINT(bugprone-empty-catch): the finding stands as it is.
+}
+
+}  // namespace opsmith
