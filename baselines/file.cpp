@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "baselines/replacement.h"
 #include "graph/errors.h"
+#include "runner/replacement.h"
 
 namespace opsmith {
 namespace {

@@ -67,7 +67,7 @@ Command subcommand(Command command, const std::shared_ptr<BaselineSettings>& set
       {"--rounds", "N", fmt::format("Timing rounds; a case in doubt gets more (default: {})", options.rounds),
        [&](Text text) { options.rounds = static_cast<int>(parse_count(text, 3, 1000)); }});
   add_options(command, *settings,
-              {dim, backend, profile, shard, jobs, timeout, memory, input_sets, seed, out});
+              {dim, backend, profile, shard, jobs, timeout, memory, input_sets, seed, known, out});
   return command;
 }
 

@@ -7,6 +7,8 @@ namespace opsmith {
 Command fuzz_command();
 Command run_command();
 Command verify_command();
+Command reduce_command();
+Command accept_command();
 Command conform_command();
 Command baseline_command();
 Command split_command();

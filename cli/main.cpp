@@ -19,6 +19,8 @@ int main(int argc, char** argv) {
                               fuzz_command(),
                               run_command(),
                               verify_command(),
+                              reduce_command(),
+                              accept_command(),
                               conform_command(),
                               baseline_command(),
                               split_command(),

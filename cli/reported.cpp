@@ -6,6 +6,7 @@
 
 #include "report/log.h"
 #include "report/terminal.h"
+#include "triage/triage.h"
 
 namespace opsmith {
 namespace {
@@ -55,6 +56,14 @@ int run_reported(const std::string& command, const Settings& settings, std::opti
                  const Work& work) {
   RunOptions options = settings.run;
   options.stop = &interrupted;
+  Triage triage;
+  if (!options.triage && !options.check.compile_only)
+    options.triage = std::bind_front(&Triage::examine, &triage);
+  std::optional<std::vector<KnownIssue>> known = settings.known;
+  if (known)
+    std::erase_if(*known, [backend = known_backend(options.backend)](const KnownIssue& issue) {
+      return issue.backend != backend;
+    });
   for (const int number : {SIGINT, SIGTERM}) (void)std::signal(number, note_signal);
 
   Report report({.command = command,
@@ -62,9 +71,13 @@ int run_reported(const std::string& command, const Settings& settings, std::opti
                  .seed = settings.seed.value_or(0),
                  .shard = settings.shard,
                  .planned = planned,
-                 .logs_a_sample = command == "fuzz"},
+                 .logs_a_sample = command == "fuzz",
+                 .known = std::move(known)},
                 settings.out);
-  std::future<std::string> running = std::async(std::launch::async, [&] { return work(options, report); });
+  std::future<std::string> running = std::async(std::launch::async, [&] {
+    report.retry_known_issues();
+    return work(options, report);
+  });
   watch(running, report);
   if (interrupted) end_interrupted(report);
 

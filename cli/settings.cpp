@@ -72,6 +72,9 @@ Option declare(Shared option, Settings& settings) {
       return {"--mean-elements", "N", "The mean size of a drawn case, inputs plus outputs", [&](Text text) {
                 settings.mean_elements = static_cast<int64_t>(parse_count(text, 1, max_elements));
               }};
+    case Shared::known:
+      return {"--known", "FILE", "Failures that are accepted, as `opsmith accept` writes them",
+              [&](Text text) { settings.known = read_known_issues(text); }};
     case Shared::out:
       return {"--out", "DIR", "The results folder (default: a new one under opsmith-out/)", [&](Text text) {
                 require(!text.empty(), "the folder's name is empty");
@@ -104,7 +107,7 @@ void add_options(Command& command, Settings& settings, std::initializer_list<Sha
 void add_run_options(Command& command, Settings& settings) {
   using enum Shared;
   add_options(command, settings,
-              {backend, profile, shard, jobs, timeout, memory, input_sets, compile_only, seed, out});
+              {backend, profile, shard, jobs, timeout, memory, input_sets, compile_only, seed, known, out});
 }
 
 }  // namespace opsmith

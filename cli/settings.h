@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "runner/files.h"
 #include "splitter/shard.h"
+#include "triage/known.h"
 
 namespace opsmith {
 
@@ -20,6 +21,7 @@ struct Settings {
   std::optional<uint64_t> seed;
   std::optional<int> opset;
   std::optional<int64_t> mean_elements;
+  std::optional<std::vector<KnownIssue>> known;
   std::optional<std::filesystem::path> out;
 
   /// The shard's files among `paths`. Throws InvalidInput if no shard would get any.
@@ -42,13 +44,14 @@ enum class Shared : uint8_t {
   seed,
   opset,
   mean_elements,
+  known,
   out,
 };
 
 /// Gives a command these options, which write into `settings` when it is parsed.
 void add_options(Command& command, Settings& settings, std::initializer_list<Shared> options);
 
-/// Those of a command that checks cases on a backend: `backend` to `seed` above, and `out`.
+/// Those of a command that checks cases on a backend: `backend` to `seed` above, `known` and `out`.
 void add_run_options(Command& command, Settings& settings);
 
 }  // namespace opsmith

@@ -1,7 +1,5 @@
 #include "fuzz/cases.h"
 
-#include "graph/errors.h"
-#include "ops/registry.h"
 #include "runner/replay.h"
 
 namespace opsmith {
@@ -24,39 +22,27 @@ Strings request_words(const FuzzRequest& request) {
   for (const auto& [name, value] : request.attributes) add("--attr", name + '=' + exact_text(value));
   if (request.opset) add("--opset", *request.opset);
   if (request.mean_elements != FuzzRequest{}.mean_elements) add("--mean-elements", request.mean_elements);
-  return words;
-}
-
-/// The request, with operators that can all meet it.
-FuzzRequest possible(FuzzRequest request, uint64_t seed) {
-  for (uint64_t index = 0; index < request.operators.size(); ++index) generate_case(request, seed, index);
-  if (!request.operators.empty() ||
-      (request.shapes.empty() && request.dtypes.empty() && request.attributes.empty() && !request.opset))
-    return request;
-
-  Strings able;
-  std::string rule;
-  for (const Operator& op : all_operators()) {
-    request.operators = {op.name};
-    try {
-      generate_case(request, seed, 0);
-      able.push_back(op.name);
-    } catch (const InvalidInput& error) {
-      if (rule.empty()) rule = error.what();
-    }
+  if (request.nodes) add("--nodes", *request.nodes);
+  const auto& [input, working, output, filter] = request.layouts;
+  for (const auto& [role, name] :
+       {std::pair{"input", input}, {"working", working}, {"output", output}, {"filter", filter}}) {
+    if (!name.empty()) add("--layout", fmt::format("{}={}", role, name));
   }
-  require(!able.empty(), "no operator can meet this request; for example, {}", rule);
-  request.operators = able;
-  return request;
+  for (const std::filesystem::path& path : request.corpus) add("--corpus", path.string());
+  return words;
 }
 
 }  // namespace
 
-std::string fuzz_replay(const FuzzRequest& request, uint64_t seed, const RunOptions& options) {
+std::string fuzz_command_line(const FuzzRequest& request, const RunOptions& options) {
   Strings words = {program_name(), "fuzz"};
   words.append_range(request_words(request));
   words.append_range(option_words(options));
-  return fmt::format("{} --seed {} --case ", shell_line(words), seed);
+  return shell_line(words);
+}
+
+std::string fuzz_replay(const FuzzRequest& request, uint64_t seed, const RunOptions& options) {
+  return fmt::format("{} --seed {} --case ", fuzz_command_line(request, options), seed);
 }
 
 std::optional<uint64_t> default_case_count(const FuzzRequest& request) {
@@ -69,13 +55,13 @@ std::optional<uint64_t> default_case_count(const FuzzRequest& request) {
 CaseSource fuzz_cases(const FuzzRequest& request, uint64_t seed, std::optional<uint64_t> count,
                       const RunOptions& options, const Shard& shard) {
   const std::string command = fuzz_replay(request, seed, options);
-  const FuzzRequest met = possible(request, seed);
+  const auto generator = std::make_shared<const Generator>(request);
   return {.count = count.transform([&](uint64_t all) { return shard.share_of(all); }),
           .make = [=](uint64_t position, Case& subject) {
             const uint64_t index = shard.case_at(position);
             const std::string replay = command + std::to_string(index);
             subject = {.name = '#' + std::to_string(index), .replay = replay, .generated = true};
-            subject = generate_case(met, seed, index);
+            subject = generator->at(seed, index);
             subject.replay = replay;
           }};
 }

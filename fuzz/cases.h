@@ -10,6 +10,9 @@
 
 namespace opsmith {
 
+/// The command for this request, without a seed.
+std::string fuzz_command_line(const FuzzRequest& request, const RunOptions& options);
+
 /// The command that runs a case of this request, but for the case's number at its end.
 std::string fuzz_replay(const FuzzRequest& request, uint64_t seed, const RunOptions& options);
 
@@ -17,8 +20,7 @@ std::string fuzz_replay(const FuzzRequest& request, uint64_t seed, const RunOpti
 std::optional<uint64_t> default_case_count(const FuzzRequest& request);
 
 /// The shard's part of the first `count` cases of a run, each with its replay line. Throws InvalidInput,
-/// saying which rule is broken, unless each named operator can meet the request. With none named, those that
-/// can take turns.
+/// saying which rule is broken, unless each named operator can meet the request.
 CaseSource fuzz_cases(const FuzzRequest& request, uint64_t seed, std::optional<uint64_t> count,
                       const RunOptions& options, const Shard& shard = {});
 

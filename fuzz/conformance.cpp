@@ -113,7 +113,7 @@ void check_cells(std::vector<Cell>& cells, const FuzzRequest& request, uint64_t 
                .replay = fuzz_replay(narrowed, seed, options) + std::to_string(index),
                .generated = true};
     try {
-      Case drawn = generate_case(narrowed, seed, index);
+      Case drawn = Generator(narrowed).at(seed, index);
       subject.model = std::move(drawn.model);
       subject.seed = drawn.seed;
     } catch (const InvalidInput& error) {

@@ -5,6 +5,7 @@
 #include "graph/errors.h"
 #include "report/folder.h"
 #include "report/json.h"
+#include "report/listing.h"
 #include "report/text.h"
 #include "report/views.h"
 
@@ -125,15 +126,25 @@ std::string_view symptom(Verdict verdict) {
 }
 
 /// Whatever a graph or a compiler wrote goes in a code block.
-std::string report_markdown(const Result& example, const std::string& usage, const RunInfo& run) {
+std::string report_markdown(const Group& finding, const Evidence* evidence, const std::string& usage,
+                            const RunInfo& run) {
+  const Result& example = finding.example;
   const auto block = [](const std::string& text) { return indented(text, "    "); };
   std::string facts = fmt::format("graph:   {}\nbackend: {}\nprofile: {}", example.description, run.subject(),
                                   run.options.check.profile.name);
-  if (!example.input_set.empty()) facts += "\ninputs:  " + example.input_set;
+  if (example.is_reduced) facts += "\nwhen:    " + conditions_text(finding.cause);
+  std::set<std::string> others;
+  for (const Cause& variant : finding.variants) others.insert(fmt::to_string(fmt::join(variant.ops, "+")));
+  others.erase(fmt::to_string(fmt::join(example.ops, "+")));
+  if (!others.empty()) facts += fmt::format("\nalso in: {}", fmt::join(others, ", "));
+  const std::string graph = example.is_reduced && evidence != nullptr
+                                ? "## The graph\n\n" + block(graph_listing(evidence->model.graph)) + "\n\n"
+                                : "";
   return fmt::format(
-      "# {}: {}\n\n{}\n\n## What happens\n\n{}\n\n## To reproduce\n\n{}\n\nWith opsmith:\n\n{}\n",
-      symptom(example.verdict), fmt::join(example.ops, ", "), block(facts), block(example.reason), usage,
-      block(example.replay));
+      "# {}: {}\n\n{}\n\n{}## What happens\n\n{}\n\n## To reproduce\n\n{}\n\nWith opsmith, from the case "
+      "that showed it:\n\n{}\n",
+      symptom(example.verdict), fmt::join(example.ops, ", "), block(facts), graph, block(example.reason),
+      usage, block(example.replay));
 }
 
 }  // namespace
@@ -144,7 +155,7 @@ int64_t write_finding(const fs::path& folder, const Group& finding, const Eviden
   const bool is_kept = evidence != nullptr && bytes <= room;
   const std::string usage =
       is_kept ? write_evidence(folder, *evidence, run) : "The graph and its tensors were too large to keep.";
-  write_file(folder / "report.md", report_markdown(finding.example, usage, run));
+  write_file(folder / "report.md", report_markdown(finding, evidence, usage, run));
   write_file(folder / "finding.json", finding_json(finding, run));
   return is_kept ? bytes : 0;
 }

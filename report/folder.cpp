@@ -143,8 +143,10 @@ void ResultsFolder::require_kept(const fs::path& path, std::span<const fs::path>
   }
 }
 
+void ResultsFolder::remove_finding(const std::string& id) const { clear_finding(finding(id)); }
+
 fs::path ResultsFolder::fresh_finding(const std::string& id) const {
-  clear_finding(finding(id));
+  remove_finding(id);
   fs::create_directories(finding(id));
   return finding(id);
 }

@@ -41,6 +41,7 @@ class ResultsFolder {
   const std::filesystem::path& path() const { return path_; }
   /// A folder for the finding, with none of our files in it.
   std::filesystem::path fresh_finding(const std::string& id) const;
+  void remove_finding(const std::string& id) const;
   std::filesystem::path finding(const std::string& id) const { return path_ / "findings" / id; }
 
  private:

@@ -55,7 +55,9 @@ Json run_fields(const RunInfo& run) {
 
 std::string result_json(const Result& result) {
   Json fields = case_fields(result);
-  fields.update({{"seconds", result.seconds},
+  if (!result.known.empty()) fields["known"] = result.known;
+  fields.update({{"fails", result.fails()},
+                 {"seconds", result.seconds},
                  {"compile_seconds", result.compile_seconds},
                  {"run_seconds", result.run_seconds},
                  {"backend_cpu_seconds", result.backend_cpu_seconds}});
@@ -68,6 +70,9 @@ std::string finding_json(const Group& finding, const RunInfo& run) {
   Json fields = {
       {"id", finding.id}, {"count", finding.count}, {"first_seen_seconds", finding.first_seen_seconds}};
   fields.update(case_fields(finding.example));
+  fields["reduced"] = finding.example.is_reduced;
+  fields["causes"] = Json::array({cause_json(finding.cause)});
+  for (const Cause& variant : finding.variants) fields["causes"].push_back(cause_json(variant));
   fields.update(run_fields(run));
   return document(fields);
 }
@@ -79,6 +84,8 @@ std::string summary_json(const Summary& summary) {
   fields.update({{"cases", tally.cases},
                  {"verdicts", verdict_fields(tally.verdicts)},
                  {"findings", summary.findings.size()},
+                 {"known", summary.known},
+                 {"no_longer_reproduce", summary.mended},
                  {"logged_cases", summary.logged.size()},
                  {"complete", summary.stopped_by.empty()},
                  {"outcome", summary.outcome()},

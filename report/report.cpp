@@ -49,28 +49,59 @@ void Report::add(Result result) {
 
   const std::scoped_lock lock(mutex_);
   if (finished_) return;
+  look_up(result);
   tally_.add(result);
   bool is_example = false;
-  if (is_finding(result.verdict)) {
+  if (!result.known.empty()) {
+    is_example = ++known_[result.known] == 1;
+  } else if (is_finding(result.verdict)) {
     is_example = add_finding(result);
   } else if (result.verdict != Verdict::pass) {
-    is_example = remarks_.add(result, elapsed()).count == 1;
+    is_example = remarks_.add(result, elapsed()).group.count == 1;
   }
   if (run_.logs_a_sample && tally_.cases > sampled_cases && !is_example) return;
   log_.write(result_json(result));
   result.evidence.reset();
+  result.reduced.reset();
   logged_.push_back(std::move(result));
 }
 
-bool Report::add_finding(const Result& result) {
-  const Group& finding = findings_.add(result, elapsed());
-  if (finding.example.name != result.name) return false;
-  if (finding.count == 1 && verbosity() == Verbosity::normal) log_info(headline(result));
+void Report::look_up(Result& result) {
+  if (!run_.known) return;
+  result.must_be_supported = run_.command == "conform";
+  for (const KnownIssue& issue : *run_.known) {
+    if (result.fails() && issue.accepts(result)) result.known = issue.id;
+    if (result.verdict == Verdict::pass && issue.names(result)) mended_.insert(issue.id);
+  }
+}
 
+void Report::retry_known_issues() {
+  const RunOptions& options = run_.options;
+  if (!run_.known || !options.backend || options.check.compile_only) return;
+  Backend backend(*options.backend);
+  CheckOptions limited = options.check;
+  limited.limits = limits_for({}, options);
+  for (const KnownIssue& issue : *run_.known) {
+    if (options.stopped() || issue.reproduces(backend, limited).value_or(true)) continue;
+    const std::scoped_lock lock(mutex_);
+    mended_.insert(issue.id);
+  }
+}
+
+bool Report::add_finding(const Result& result) {
+  const auto [finding, is_example, retired] = findings_.add(result, elapsed());
+  for (const std::string& id : retired) {
+    folder_.remove_finding(id);
+    tensor_bytes_.erase(id);
+  }
+  if (!is_example) return false;
+  if (finding.count == 1 && verbosity() == Verbosity::normal) log_info(headline(finding.example));
+
+  const Evidence* const evidence = (result.reduced ? *result.reduced : result).evidence.get();
   tensor_bytes_.erase(finding.id);
   const int64_t stored = std::ranges::fold_left(tensor_bytes_ | std::views::values, int64_t{0}, std::plus{});
-  tensor_bytes_[finding.id] = write_finding(folder_.fresh_finding(finding.id), finding, result.evidence.get(),
-                                            run_, most_tensor_bytes - stored);
+  tensor_bytes_[finding.id] =
+      write_finding(folder_.fresh_finding(finding.id), finding, evidence, run_, most_tensor_bytes - stored);
   return true;
 }
 
@@ -103,10 +134,13 @@ Summary Report::finish(const std::string& stopped_by) {
                   .findings = findings_.sorted(),
                   .remarks = remarks_.sorted(),
                   .logged = std::move(logged_),
+                  .known = known_,
+                  .mended = mended_,
                   .stopped_by = stopped_by,
                   .seconds = elapsed(),
                   .harness_cpu_seconds = std::max(cpu_seconds - tally_.backend_cpu_seconds, 0.0),
                   .peak_memory_bytes = usage.own_peak_bytes};
+  std::erase_if(summary.mended, [&](const std::string& id) { return known_.contains(id); });
   if (usage.children_peak_bytes > usage_at_start_.children_peak_bytes)
     summary.peak_worker_memory_bytes = usage.children_peak_bytes;
   std::ranges::sort(summary.logged, [](const Result& a, const Result& b) {

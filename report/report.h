@@ -32,6 +32,8 @@ class Report : public Sink {
   const std::filesystem::path& folder() const { return folder_.path(); }
   void started(const BackendInfo& backend) override;
   void add(Result result) override;
+  /// Notes which known issues' examples no longer fail on the run's backend.
+  void retry_known_issues();
   Progress progress() const;
   RunInfo run() const;
 
@@ -40,6 +42,7 @@ class Report : public Sink {
 
  private:
   double elapsed() const;
+  void look_up(Result& result);
   /// Whether the result became its finding's example.
   bool add_finding(const Result& result);
 
@@ -54,6 +57,8 @@ class Report : public Sink {
   Groups remarks_;
   std::vector<Result> logged_;
   std::map<std::string, int64_t> tensor_bytes_;  ///< On disk, by finding.
+  std::map<std::string, int64_t> known_;
+  std::set<std::string> mended_;
   bool finished_ = false;
 };
 

@@ -22,6 +22,7 @@ void Tally::add(const Result& result) {
   ++cases;
   ++verdicts[result.verdict];
   failures += result.fails() ? 1 : 0;
+  known += result.known.empty() ? 0 : 1;
   graphs += result.nodes > 0 || result.elements > 0 ? 1 : 0;
   nodes += static_cast<double>(result.nodes);
   elements += static_cast<double>(result.elements);

@@ -4,12 +4,14 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "runner/options.h"
 #include "splitter/shard.h"
 #include "triage/groups.h"
+#include "triage/known.h"
 
 namespace opsmith {
 
@@ -22,6 +24,8 @@ struct RunInfo {
   std::optional<uint64_t> planned;  ///< The number of cases, if it is known.
   bool logs_a_sample = false;       ///< Of its cases, for a run that may go on for a week.
   std::string backend_version;      ///< Known once a worker has started.
+
+  std::optional<std::vector<KnownIssue>> known;  ///< Those for this backend, if a file was given.
 
   /// `onnxruntime:opt=none 1.24.2`, or `stored outputs`.
   std::string subject() const;
@@ -36,6 +40,7 @@ std::string to_string(const VerdictCounts& counts);
 struct Tally {
   int64_t cases = 0;
   int64_t failures = 0;
+  int64_t known = 0;       ///< Cases that would be failures, were they not known.
   VerdictCounts verdicts;  ///< Only those that occurred.
   int64_t graphs = 0;      ///< The cases that could be read.
   double nodes = 0;
@@ -56,9 +61,11 @@ struct Summary {
   std::filesystem::path folder;
   Tally tally;
   std::vector<Group> findings;
-  std::vector<Group> remarks;  ///< The cases that neither passed nor are findings, by cause.
-  std::vector<Result> logged;  ///< By name.
-  std::string stopped_by;      ///< Empty if the run came to its end.
+  std::vector<Group> remarks;            ///< The cases that neither passed nor are findings, by cause.
+  std::vector<Result> logged;            ///< By name.
+  std::map<std::string, int64_t> known;  ///< How many cases each known issue accepted, by id.
+  std::set<std::string> mended;          ///< The ids of known issues that no longer reproduce.
+  std::string stopped_by;                ///< Empty if the run came to its end.
 
   double seconds = 0;
   double harness_cpu_seconds = 0;  ///< Of this process and its workers, less the backend's own.

@@ -1,6 +1,7 @@
 #include "report/terminal.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -26,9 +27,10 @@ std::string listing(const std::vector<Item>& items, size_t most, const auto& tex
 /// Failures that are no findings concern one case each.
 std::string cases_text(const Summary& summary, Verdict verdict) {
   constexpr size_t most_cases = 20;
-  const std::vector<Result> cases(
-      std::from_range,
-      summary.logged | std::views::filter([&](const Result& result) { return result.verdict == verdict; }));
+  const std::vector<Result> cases(std::from_range,
+                                  summary.logged | std::views::filter([&](const Result& result) {
+                                    return result.verdict == verdict && result.known.empty();
+                                  }));
   return listing(cases, most_cases, [](const Result& result) {
     const std::string name = result.reason.starts_with(result.name) ? "" : printable(result.name) + ": ";
     return fmt::format("  {}{}\n", name, brief(result.reason, 2 * longest_line));
@@ -92,9 +94,10 @@ std::string failure_text(const Group& failure) {
   std::string text =
       fmt::format("{}: {}\n", to_string(example.verdict), brief(example.description, longest_line));
   text += indented(shortened(example.reason, 4 * longest_line), "  ") + '\n';
+  if (example.is_reduced) text += fmt::format("  when:   {}\n", printable(conditions_text(failure.cause)));
   text += "  case:   " + printable(example.name);
   if (!example.input_set.empty()) text += ", input set " + printable(example.input_set);
-  if (failure.count > 1) text += fmt::format(" (the smallest of {})", failure.count);
+  if (failure.count > 1) text += fmt::format(" (one of {})", failure.count);
   return text + fmt::format("\n  replay: {}\n", printable(example.replay));
 }
 
@@ -107,10 +110,14 @@ std::string closing_text(const Summary& summary, const std::string& own_text) {
   for (const auto& [verdict, count] : summary.tally.verdicts) {
     if (verdict == Verdict::pass || is_finding(verdict)) continue;
     const bool is_grouped = verdict == Verdict::unsupported || verdict == Verdict::inconclusive;
-    text += fmt::format("\n{} {}:\n", count, to_string(verdict));
-    text += is_grouped ? causes_text(summary, verdict) : cases_text(summary, verdict);
+    const std::string details = is_grouped ? causes_text(summary, verdict) : cases_text(summary, verdict);
+    if (!details.empty()) text += fmt::format("\n{} {}:\n{}", count, to_string(verdict), details);
   }
 
+  if (!summary.mended.empty()) {
+    text += fmt::format("\nno longer reproducing, of the known issues:\n{}\n",
+                        indented(fmt::to_string(fmt::join(summary.mended, "\n")), "  "));
+  }
   text += own_text;
 
   const RunInfo& run = summary.run;
@@ -120,6 +127,7 @@ std::string closing_text(const Summary& summary, const std::string& own_text) {
   if (run.shard.count > 1) text += ", shard " + run.shard.text();
   if (summary.tally.cases > 0) text += ": " + to_string(summary.tally.verdicts);
   if (!summary.findings.empty()) text += "; " + counted(std::ssize(summary.findings), "finding");
+  if (summary.tally.known > 0) text += fmt::format("; {} known", summary.tally.known);
   return text +
          fmt::format("\nresults: {}\n{}\n", printable(summary.folder.string()), printable(summary.outcome()));
 }

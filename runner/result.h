@@ -86,6 +86,7 @@ struct Result {
 
   std::optional<Cause> cause;             ///< Of a failure that was reduced, or is like one that was.
   std::shared_ptr<const Result> reduced;  ///< The same failure in the smallest graph that was found.
+  bool is_reduced = false;                ///< It is such a result itself.
   std::string known;                      ///< The id of the known issue that accepts this failure.
   bool must_be_supported = false;         ///< Although it is generated.
 

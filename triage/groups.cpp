@@ -24,7 +24,8 @@ std::string id_of(const Cause& cause) {
 
 /// A shorter name comes first, so that case 9 is preferred to case 10.
 auto size_of(const Result& result) {
-  return std::tuple(result.nodes, result.elements, result.name.size(), std::string_view(result.name));
+  return std::tuple(!result.is_reduced, result.nodes, result.elements, result.name.size(),
+                    std::string_view(result.name));
 }
 
 Result example_from(const Result& result) {
@@ -56,9 +57,8 @@ Groups::Added Groups::add(const Result& result, double seconds) {
   ++group.count;
   note_variant(group, cause);
   // A case that was only put down to a cause may come in before the one that was reduced to it.
-  const bool is_comparable = result.reduced || !result.cause;
-  const bool is_example = is_comparable && cause == group.cause &&
-                          size_of(result.reduced ? *result.reduced : result) < size_of(group.example);
+  const bool is_example =
+      cause == group.cause && size_of(result.reduced ? *result.reduced : result) < size_of(group.example);
   if (is_example) group.example = example_from(result);
   return {group, is_example};
 }

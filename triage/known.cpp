@@ -57,6 +57,10 @@ std::optional<bool> KnownIssue::reproduces(Backend& under_test, const CheckOptio
   return run_specimen(specimen, under_test, options).verdict == verdict;
 }
 
+std::string known_backend(const std::optional<BackendSpec>& backend) {
+  return backend ? backend->configuration() : "stored outputs";
+}
+
 std::vector<KnownIssue> read_known_issues(const std::filesystem::path& file) {
   return within(file.string(), [&] {
     const Json document = parse_json(file_contents(file, max_composite_bytes));

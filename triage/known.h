@@ -26,6 +26,9 @@ struct KnownIssue {
   std::optional<bool> reproduces(Backend& under_test, const CheckOptions& options) const;
 };
 
+/// How an entry names a backend, or with none the outputs that `verify` judges.
+std::string known_backend(const std::optional<BackendSpec>& backend);
+
 /// Throws InvalidInput, naming the file, the place and the cause.
 std::vector<KnownIssue> read_known_issues(const std::filesystem::path& file);
 std::string known_issues_json(const std::vector<KnownIssue>& issues);

@@ -105,6 +105,7 @@ void reduce(Result& finding, Backend& backend, const CheckOptions& options, Seco
 
   Result reduced = run_specimen(smallest.graph, backend, options, {.keeps_evidence = true});
   if (!failure.is_like(reduced)) return;
+  reduced.is_reduced = true;
   reduced.name = finding.name;
   reduced.replay = finding.replay;
   reduced.generated = finding.generated;

@@ -15,19 +15,15 @@ namespace {
 /// All that a failure might turn out to need: of the node that is to blame, if that is known.
 Cause outline_of(const Result& result, const Profile& profile) {
   const Evidence& evidence = *result.evidence;
-  Graph graph = evidence.model.graph;
-  for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    Value& input = graph.values[graph.inputs[i]];
-    input.contents = evidence.data->inputs[i].viewed_as(input.type);
-  }
-  const bool is_located = result.suspect.has_value() || graph.nodes.size() == 1;
-  if (graph.nodes.size() > 1) graph = evaluated(graph, profile);
-  const Oddities oddities = oddities_of(graph, leaves_of(graph));
+  const Graph& graph = evidence.model.graph;
+  Graph specimen = specimen_of(graph, evidence.data->inputs);
+  if (specimen.nodes.size() > 1) specimen = evaluated(specimen, profile);
+  const Oddities oddities = oddities_of(specimen, leaves_of(specimen));
   Cause outline{.verdict = result.verdict,
-                .ops = standardised(graph).operator_names(),
+                .ops = specimen.operator_names(),
                 .triggers = {oddities.begin(), oddities.end()},
                 .message = message_of(result)};
-  if (is_located && result.verdict != Verdict::error) {
+  if ((result.suspect || graph.nodes.size() == 1) && result.verdict != Verdict::error) {
     const Graph alone = node_alone(graph, result.suspect.value_or(0));
     outline.dtypes = dtype_names(alone);
     outline.message += alone.nodes[0].op;

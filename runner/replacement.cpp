@@ -1,4 +1,4 @@
-#include "baselines/replacement.h"
+#include "runner/replacement.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,0 +1,106 @@
+#include "report/acceptance.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "composite/reading.h"
+#include "graph/choices.h"
+#include "report/json.h"
+#include "report/text.h"
+#include "runner/replacement.h"
+
+namespace opsmith {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t longest_note = 200;
+/// A larger example would swamp the file.
+constexpr uintmax_t most_example_bytes = 64 << 10;
+constexpr uintmax_t most_log_bytes = uintmax_t{4} << 30;
+
+/// Gives what `read` makes of a file's text, and names the file in whatever goes wrong.
+auto reading(const fs::path& file, const auto& read) {
+  return within(file.string(), [&] {
+    try {
+      return read(file_contents(file, most_log_bytes));
+    } catch (const Json::exception& error) {
+      fail("{}", error.what());
+    }
+  });
+}
+
+KnownIssue issue_from_finding(const fs::path& folder, const std::string& backend) {
+  return reading(folder / "finding.json", [&](const std::string& text) {
+    const Json finding = Json::parse(text);
+    KnownIssue issue{.id = finding.at("id"),
+                     .backend = backend,
+                     .verdict = parse_verdict(finding.at("verdict").get<std::string>()),
+                     .note = brief(fmt::format("{}: {}", finding.at("description").get<std::string>(),
+                                               finding.at("reason").get<std::string>()),
+                                   longest_note)};
+    for (const Json& cause : finding.at("causes")) issue.causes.push_back(read_cause(cause, issue.verdict));
+    const fs::path graph = folder / "graph.json";
+    if (finding.at("reduced") && fs::exists(graph) && fs::file_size(graph) <= most_example_bytes)
+      issue.example = file_contents(graph, most_example_bytes);
+    return issue;
+  });
+}
+
+std::vector<KnownIssue> issues_from_log(const std::string& log, const std::string& command,
+                                        const std::string& backend) {
+  std::vector<KnownIssue> issues;
+  for (const auto line : std::views::split(log, '\n')) {
+    if (line.empty()) continue;
+    const Json result = Json::parse(line);
+    const Verdict verdict = parse_verdict(result.at("verdict").get<std::string>());
+    std::string name = result.at("case");
+    const bool is_gap = command == "conform" && verdict == Verdict::unsupported;
+    if (command == "conform" ? !is_gap : !result.at("fails") || verdict == Verdict::invalid) continue;
+    if (is_gap) name.erase(name.find('#'));
+    issues.push_back(
+        {.id = fmt::format("{}-{:08x}", to_string(verdict), static_cast<uint32_t>(derive_seed(0, name))),
+         .backend = backend,
+         .verdict = verdict,
+         .note = brief(result.at("reason").get<std::string>(), longest_note),
+         .case_name = name});
+  }
+  return issues;
+}
+
+}  // namespace
+
+std::vector<KnownIssue> failures_in(const fs::path& results) {
+  const auto [command, backend] = reading(results / "summary.json", [](const std::string& text) {
+    const Json summary = Json::parse(text);
+    const Json& spec = summary.at("backend");
+    return std::pair(summary.at("command").get<std::string>(),
+                     known_backend(spec.is_null() ? std::nullopt : std::optional(BackendSpec::parse(spec))));
+  });
+  std::vector<KnownIssue> issues;
+  if (command != "fuzz") {
+    issues = reading(results / "results.jsonl",
+                     [&](const std::string& log) { return issues_from_log(log, command, backend); });
+  }
+  if ((command != "fuzz" && command != "conform") || !fs::is_directory(results / "findings")) return issues;
+  for (const fs::path& folder : fs::directory_iterator(results / "findings")) {
+    if (fs::exists(folder / "finding.json")) issues.push_back(issue_from_finding(folder, backend));
+  }
+  return issues;
+}
+
+int64_t accept(const std::vector<KnownIssue>& issues, const fs::path& file) {
+  Replacement replacement(file);
+  std::vector<KnownIssue> all = fs::exists(file) ? read_known_issues(file) : std::vector<KnownIssue>{};
+  const int64_t before = std::ssize(all);
+  all.append_range(issues);
+  // Of two entries for one issue the older stays, with whatever a person has written in it.
+  const auto key = [](const KnownIssue& issue) { return std::tie(issue.backend, issue.case_name, issue.id); };
+  std::ranges::stable_sort(all, {}, key);
+  const auto [end, past] = std::ranges::unique(all, {}, key);
+  all.erase(end, past);
+  replacement.commit(known_issues_json(all));
+  return std::ssize(all) - before;
+}
+
+}  // namespace opsmith
