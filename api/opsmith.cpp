@@ -2,10 +2,10 @@
 
 #include <ostream>
 
+#include "api/jobs.h"
 #include "fuzz/cases.h"
 #include "graph/errors.h"
 #include "report/terminal.h"
-#include "runner/job.h"
 
 namespace opsmith {
 namespace {
@@ -31,17 +31,6 @@ RunOptions options_of(const OperatorTest& test) {
           .timeout = test.timeout_seconds.transform([](double seconds) { return Seconds(seconds); })};
 }
 
-/// This thread's job for a backend.
-Job& job_for(const BackendSpec& backend) {
-  struct Kept {
-    explicit Kept(const BackendSpec& spec) : job(spec, budget) {}
-    MemoryBudget budget{RunOptions{}.memory()};
-    Job job;
-  };
-  thread_local std::map<std::string, Kept> jobs;
-  return jobs.try_emplace(backend.text(), backend).first->second.job;
-}
-
 Outcome check_request(const FuzzRequest& request, const OperatorTest& test) {
   constexpr size_t most_causes = 10;
   const RunOptions options = options_of(test);
@@ -57,8 +46,7 @@ Outcome check_request(const FuzzRequest& request, const OperatorTest& test) {
     const Result result = job.run(source, index, options);
     tally.add(result);
     if (result.verdict != Verdict::pass) causes.add(result, 0);
-    outcome.cases.push_back({result.name, std::string(to_string(result.verdict)), result.reason,
-                             result.description, result.replay});
+    outcome.cases.push_back(outcome_of(result));
   }
   job.rest();
 

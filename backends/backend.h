@@ -101,7 +101,6 @@ class Backend {
   const BackendInfo& info() const;
 
   /// Builds the model, without the `disabled` passes. Throws BackendFailure, as do `run` and `time`.
-  /// What is unsupported only when optimised is an `error`.
   Timing compile(const Model& model, const Limits& limits, const Strings& disabled = {});
 
   /// The compiled model's tensors, in its `storage_type`s and in memory shared with the worker: write the
@@ -121,6 +120,9 @@ class Backend {
   /// How often an instrumented plug-in has taken each of its edges since this was last asked, folded into a
   /// fixed number of counters. Empty if it is not instrumented. It ends the life of the tensors above.
   std::span<const std::byte> take_coverage();
+
+  /// Ends the worker, so that the next `compile` gets one whose memory no earlier case has corrupted.
+  void renew();
 
   /// Gives shared memory beyond a small reserve back to the system, ending the life of the tensors above.
   void release_memory(int64_t reserve_bytes = int64_t{64} << 20);

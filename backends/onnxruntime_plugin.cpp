@@ -88,9 +88,11 @@ constexpr auto passes = std::to_array<const char*>({"EliminateIdentity",
                                                     "ConvAddActivationFusion",
                                                     "FuseFp16InitializerToFp32NodeTransformer"});
 
-/// A pass that runs at two levels has a name for each.
+/// These run at two levels, with a name for each.
 std::string all_names_of(std::string_view pass) {
-  return fmt::format("{0};{0}L1;{0}L2;{0}_CPUExecutionProvider;", pass);
+  if (pass == "GeluFusion" || pass == "LayerNormFusion") return fmt::format("{0};{0}L1;{0}L2;", pass);
+  return fmt::format("{0};{1}", pass,
+                     pass == "TransposeOptimizer" ? "TransposeOptimizer_CPUExecutionProvider;" : "");
 }
 
 struct Failure : std::runtime_error {
@@ -104,9 +106,14 @@ bool is_refusal(std::string message) {
       {"unsupported", "not support", "n't support", "only support", "support only", "supports only",
        "supporting only", "is supported", "are supported", "currently support", "yet support",
        "not implemented", "unimplemented", "yet implemented", "only *guarantees* support", "no op registered",
-       "is deprecated in"});
+       "is deprecated in",
+       // A kernel that states what it asks of its operands.
+       " must be", " must have", "should be a", "should be smaller", "only n can be", "cannot be less",
+       " requires ", "can be set", "only used for", "at the same time", "invalid input shape",
+       "invalid num_outputs"});
   for (char& letter : message) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return message.contains(phrase); });
+  return message.ends_with("was false.") ||
+         std::ranges::any_of(phrases, [&](std::string_view phrase) { return message.contains(phrase); });
 }
 
 /// On one line, and without the folders of the machine that built the runtime.
@@ -176,7 +183,7 @@ struct TensorType {
 };
 
 struct Source {
-  std::string bytes;
+  std::string_view bytes;
   std::string folder;
   std::string disabled;  ///< Passes.
 };
@@ -319,26 +326,16 @@ class Runtime {
 
   void compile(const OpsmithModel& model) {
     session_.reset();
-    source_ = {{model.bytes, model.size}, model.folder};
+    Source source{{model.bytes, model.size}, model.folder};
     GraphOptimizationLevel level = level_;
     for (const std::string_view pass : std::span(model.disabled, model.disabled_count)) {
       if (pass == "*") level = ORT_DISABLE_ALL;
-      source_.disabled += all_names_of(pass);
+      source.disabled += all_names_of(pass);
     }
-    try {
-      session_ = build(model.tensors, level);
-    } catch (const Failure& failure) {
-      blame(failure, [&] { build(model.tensors, ORT_DISABLE_ALL); });
-    }
+    session_ = std::make_unique<Session>(environment_.get(), source, model.tensors, level, threads_);
   }
 
-  void run(const OpsmithTensors& tensors) const {
-    try {
-      session_->run(tensors);
-    } catch (const Failure& failure) {
-      blame(failure, [&] { build(tensors, ORT_DISABLE_ALL)->run(tensors); });
-    }
-  }
+  void run(const OpsmithTensors& tensors) const { session_->run(tensors); }
 
  private:
   void set(std::string_view key, std::string_view value) {
@@ -360,27 +357,11 @@ class Runtime {
     }
   }
 
-  std::unique_ptr<Session> build(const OpsmithTensors& tensors, GraphOptimizationLevel level) const {
-    return std::make_unique<Session>(environment_.get(), source_, tensors, level, threads_);
-  }
-
-  /// Passes a failure on, but as an error if it is a refusal that the optimiser brought upon itself.
-  [[noreturn]] void blame(const Failure& failure, const auto& try_unoptimised) const {
-    if (failure.code != OPSMITH_UNSUPPORTED || level_ == ORT_DISABLE_ALL) throw failure;
-    try {
-      try_unoptimised();
-    } catch (const Failure&) {
-      throw failure;
-    }
-    throw Failure(OPSMITH_ERROR, fmt::format("only when optimised: {}", failure.what()));
-  }
-
   std::string library_ = "libonnxruntime.so.1";
   GraphOptimizationLevel level_ = ORT_ENABLE_ALL;
   int threads_ = 1;
   std::string version_;
   Owned<OrtEnv> environment_;
-  Source source_;
   std::unique_ptr<Session> session_;
 };
 

@@ -42,6 +42,7 @@ class Supervisor {
   std::byte poison() const;
   Seconds time(Seconds budget);
   std::span<const std::byte> take_coverage();
+  void renew() { process_.reset(); }
   void release_memory(int64_t reserve_bytes);
 
  private:

@@ -11,7 +11,7 @@ Command reduce_command() {
   const auto settings = std::make_shared<Settings>();
   const auto patience = std::make_shared<Seconds>(std::chrono::minutes(10));
   settings->run.triage = [patience](Result& result, Backend& backend, const CheckOptions& options) {
-    if (is_finding(result.verdict)) reduce(result, backend, options, *patience);
+    if (is_finding(result.verdict)) reduce(result, backend, options, {.patience = *patience});
   };
   Command command{.name = "reduce",
                   .summary = "Cut a failing graph down to the smallest that fails alike",

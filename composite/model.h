@@ -57,6 +57,9 @@ DataSet read_npy_data_set(const Graph& graph, const std::filesystem::path& folde
 /// then the `exposed` values as further outputs.
 std::string to_onnx(const Model& model, const std::vector<ValueId>& exposed = {});
 
+/// Why ONNX's own checker, with strict shape inference, refuses the graph; nothing if it does not.
+std::optional<std::string> onnx_objection(const Graph& graph);
+
 /// Composite JSON that `read_model` reads back as the same graph.
 std::string to_composite_json(const Graph& graph);
 

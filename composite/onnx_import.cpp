@@ -288,6 +288,15 @@ bool suits(const DataSet& data, const Graph& graph) {
 
 }  // namespace
 
+std::optional<std::string> onnx_objection(const Graph& graph) try {
+  onnx::ModelProto model;
+  require(model.ParseFromString(to_onnx({.graph = graph})), "not an ONNX model");
+  onnx::checker::check_model(model, /*full_check=*/true);
+  return std::nullopt;
+} catch (const std::runtime_error& error) {
+  return error.what();
+}
+
 std::vector<Graph> parse_onnx_text(const std::string& text, int opset) {
   std::vector<Graph> graphs;
   for (onnx::OnnxParser parser(text.c_str()); !parser.EndOfInput();) {

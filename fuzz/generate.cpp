@@ -49,9 +49,7 @@ void settle_inputs(Graph& graph, bool makes_constants, Choices& choices) {
         graph.symbolic_extents.push_back(extent);
     }
   }
-  for (size_t id = 0; Value& value : graph.values)
-    value.name = (value.is_input ? 'x' : value.is_constant() ? 'c' : 't') + std::to_string(id++);
-  for (Output& output : graph.outputs) output.name = graph.values[output.value].name;
+  name_in_order(graph);
 }
 
 }  // namespace
@@ -69,7 +67,8 @@ Generator::Generator(FuzzRequest request) : request_(std::move(request)) {
     stock_.emplace(request_);
     require(!stock_->operators().empty(), "the backend has no operator in that opset");
     corpus_ = corpus_motifs(request_.corpus, request_.mean_elements);
-    return void(any_graph(0, trial));
+    any_graph(0, trial);
+    return;
   }
   if (!named_.empty()) return;
   std::string rule;

@@ -34,6 +34,7 @@ class Growth {
     if (second != nullptr && second->type_name == signature->operands[0].type_name &&
         choices.chance(policy::joins_two_values))
       anchors.push_back(some_value_like(first, /*broadcasts=*/true, choices));
+    std::erase(anchors, absent);
     Wishes wishes{.elements = std::clamp<int64_t>(first.size(), 1, stock_.operand_elements())};
     for (const ValueId anchor : anchors) {
       wishes.shapes.push_back(draft_.type(anchor).shape);

@@ -125,6 +125,7 @@ Support Support::probe(RunOptions options) {
       Choices choices(derive_seed(round, index));
       const Wishes wishes{.elements = 16, .prefers = preference_for(probe.wanted)};
       subject.model.graph = single_node(*probe.op, probe.opset, wishes, choices);
+      if (const auto objection = onnx_objection(subject.model.graph)) fail("{}", *objection);
       probe.drawn = binding_of(subject.model.graph, subject.model.graph.nodes[0]);
     };
     ProbeSink sink(probes);
@@ -132,7 +133,8 @@ Support Support::probe(RunOptions options) {
     std::erase_if(probes, [&](const Probe& probe) {
       // What always fails in some other way is no gap but a bug, for the run to find.
       const bool is_taken = probe.verdict == Verdict::pass || probe.verdict == Verdict::wrong ||
-                            (round == draws_per_binding && !probe.was_refused && !probe.drawn.empty());
+                            (round == draws_per_binding && !probe.was_refused &&
+                             probe.verdict != Verdict::invalid && !probe.drawn.empty());
       if (!is_taken) return false;
       std::vector<Binding>& known =
           support.bindings_[version_key(*probe.op, *probe.op->signature_in(probe.opset))];

@@ -122,7 +122,7 @@ class MatrixProduct final : public WholeSource {
         sums.quantum[at] = a.totals.quantum[i] * b.totals.quantum[j];
       }
     }
-    if (folds_scales_ && use().scaled) simd::allow_scaled_terms(sums);
+    if (folds_scales_ && use().scaled) simd::allow_scaled_terms(sums, accumulation_);
     Intervals block(dtype(), m * n);
     simd::finish(block, sums, accumulation_, worst_);
     return block;

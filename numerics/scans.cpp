@@ -218,14 +218,14 @@ class RunningRealSum final : public WholeSource {
       for (int64_t i = row + 1; i < row + length; ++i) {
         const Interval before = sums.exact.real(i - 1);
         const Interval term = sums.exact.real(i);
-        sums.exact.set(
-            i, Interval{before.low + term.low, before.high + term.high, before.may_be_nan || term.may_be_nan});
+        sums.exact.set(i, Interval{before.low + term.low, before.high + term.high,
+                                   before.may_be_nan || term.may_be_nan});
         sums.magnitude[i] += sums.magnitude[i - 1];
         sums.quantum[i] = std::min(sums.quantum[i], sums.quantum[i - 1]);
         sums.terms[i] += sums.terms[i - 1];
       }
     }
-    if (factors_ && use().scaled) simd::allow_scaled_terms(sums);
+    if (factors_ && use().scaled) simd::allow_scaled_terms(sums, accumulation_);
     simd::finish(all, sums, accumulation_, worst_);
   }
 

@@ -101,7 +101,7 @@ class SumReduction final : public Reduction {
     if (!accumulation_) return add_integers(all);
     simd::Sums sums(size());
     stream([&](const Intervals& tile, Request places) { simd::accumulate(sums, tile, places); });
-    if (factors_ && use().scaled) simd::allow_scaled_terms(sums);
+    if (factors_ && use().scaled) simd::allow_scaled_terms(sums, *accumulation_);
     simd::finish(all, sums, *accumulation_, worst_);
   }
 

@@ -26,13 +26,16 @@ Attribute as_stored(Attribute value) {
 }
 
 /// For an operand given as an attribute: the type of another that shares its type, else the usual one.
-DType dtype_for(const Formal& formal, const Node& node, const Signature& signature, const Graph& graph) {
+DType dtype_for(const Formal& formal, const Attribute& value, const Node& node, const Signature& signature,
+                const Graph& graph) {
   for (size_t position = 0; position < node.operands.size(); ++position) {
     const Formal* const other = signature.operand(position);
     if (node.operands[position] != absent && other != nullptr && other->type_name == formal.type_name) {
       return graph.type(node.operands[position]).dtype;
     }
   }
+  const bool is_real = kind_of(value) == AttributeKind::real || kind_of(value) == AttributeKind::reals;
+  if (is_real && formal.allows(DType::float32)) return DType::float32;
   if (formal.allows(DType::int64)) return DType::int64;
   return formal.allows(DType::float32) ? DType::float32 : formal.dtypes.at(0);
 }
@@ -96,7 +99,7 @@ void GraphBuilder::attach(Node& node, const Operator& op, const Attributes& attr
       require(node.operands[*position] == absent, "it is given as an operand too");
       const Formal& formal = signature.operands[*position];
       node.operands[*position] =
-          constant(op.operand_from(formal, value, dtype_for(formal, node, signature, graph_)));
+          constant(op.operand_from(formal, value, dtype_for(formal, value, node, signature, graph_)));
     } catch (const InvalidInput& error) {
       fail("attribute '{}': {}", name, error.what());
     }

@@ -89,6 +89,28 @@ bool obeys_binding_domains(GraphBuilder builder) {
   return true;
 }
 
+/// Shape rules take a one-element tensor of any rank for a number or a list, as people write them. The
+/// specification does not.
+bool has_exact_ranks(const Graph& graph) {
+  return std::ranges::all_of(graph.nodes, [&](const Node& node) {
+    const Operator& op = operator_named(node.op);
+    std::set<ValueId> asked;
+    const Call call(graph, node, [&](ValueId id) { asked.insert(id); });
+    op.infer(call);
+    for (size_t position = 0; position < node.operands.size(); ++position) {
+      if (!call.has(position)) continue;
+      const Formal& formal = *call.signature().operand(position);
+      const bool is_list =
+          asked.contains(node.operands[position]) && std::ranges::all_of(formal.dtypes, is_integer);
+      if (std::ranges::contains(op.scalar_operands, formal.name)
+              ? call.type(position).size() == 1 && call.rank(position) > 0
+              : is_list && call.rank(position) != 1)
+        return false;
+    }
+    return true;
+  });
+}
+
 Tensor converted(const Tensor& source, DType dtype) {
   Tensor target({dtype, source.shape()});
   for (int64_t i = 0; i < source.size(); ++i) {
@@ -134,7 +156,8 @@ Graph rebuilt(const Graph& draft) { return finished(rebuild(draft), draft); }
 
 std::optional<Graph> rebuilt_if_sound(const Graph& draft) try {
   GraphBuilder builder = rebuild(draft);
-  if (builder.graph().nodes.empty() || !obeys_binding_domains(builder)) return std::nullopt;
+  if (builder.graph().nodes.empty() || !has_exact_ranks(builder.graph()) || !obeys_binding_domains(builder))
+    return std::nullopt;
   return finished(std::move(builder), draft);
 } catch (const InvalidInput&) {
   return std::nullopt;
@@ -229,6 +252,15 @@ ValueId add_constant(Graph& draft, Tensor contents) {
 }
 
 void add_output(Graph& draft, ValueId value) { draft.outputs.push_back({.value = value}); }
+
+void name_in_order(Graph& graph) {
+  std::map<char, int> counts;
+  for (Value& value : graph.values) {
+    const char letter = value.is_input ? 'x' : value.is_constant() ? 'c' : 't';
+    value.name = letter + std::to_string(counts[letter]++);
+  }
+  for (Output& output : graph.outputs) output.name = graph.values[output.value].name;
+}
 
 void set_opset(Graph& draft, int opset) {
   draft.opset = opset;

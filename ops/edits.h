@@ -49,6 +49,9 @@ ValueId insert_node(Graph& draft, size_t position, std::string op, std::vector<V
 ValueId add_constant(Graph& draft, Tensor contents);
 void add_output(Graph& draft, ValueId value);
 
+/// Calls the inputs x0, x1 and so on, the constants c0, and the results t0.
+void name_in_order(Graph& graph);
+
 /// Moves to another opset, where an operand may be an attribute or the other way round.
 void set_opset(Graph& draft, int opset);
 /// Changes one type into another in the data and in attributes. Values out of its range saturate.

@@ -39,7 +39,7 @@ KnownIssue issue_from_finding(const fs::path& folder, const std::string& backend
                      .note = brief(fmt::format("{}: {}", finding.at("description").get<std::string>(),
                                                finding.at("reason").get<std::string>()),
                                    longest_note)};
-    for (const Json& cause : finding.at("causes")) issue.causes.push_back(read_cause(cause, issue.verdict));
+    for (const Json& cause : finding.at("causes")) issue.causes.push_back(read_cause(cause));
     const fs::path graph = folder / "graph.json";
     if (finding.at("reduced") && fs::exists(graph) && fs::file_size(graph) <= most_example_bytes)
       issue.example = file_contents(graph, most_example_bytes);

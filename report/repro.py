@@ -27,11 +27,11 @@ def stored(name: str) -> bytes:
     return (HERE / "repro_data" / name).read_bytes()
 
 
-def to_value(tensor: Tensor) -> Any:
+def to_value(tensor: Tensor, data: bytes) -> Any:
     """By way of bytes, since NumPy lacks some of ONNX's types."""
     value = ort.OrtValue.ortvalue_from_shape_and_type(tensor["shape"], tensor["onnx_type"])
-    if tensor["bytes"]:
-        ctypes.memmove(value.data_ptr(), stored(tensor["data"]), tensor["bytes"])
+    if data:
+        ctypes.memmove(value.data_ptr(), data, len(data))
     return value
 
 
@@ -64,6 +64,29 @@ def fault_in(value: Any, tensor: Tensor) -> str | None:
     return f"{index} is {got[first]!s}, allowed [{low[first]!s}, {high[first]!s}] ({wrong.size} wrong)"
 
 
+def faults_of_run(session: Any, case: dict[str, Any], filler: bytes | None) -> list[str]:
+    """With a filler, the outputs go to buffers that are full of it, which shows what is never written."""
+    binding = session.io_binding()
+    inputs = [to_value(tensor, stored(tensor["data"])) for tensor in case["inputs"]]
+    for formal, value in zip(session.get_inputs(), inputs, strict=True):
+        binding.bind_ortvalue_input(formal.name, value)
+    for formal, tensor in zip(session.get_outputs(), case["outputs"], strict=True):
+        if filler and tensor["bytes"]:
+            binding.bind_ortvalue_output(formal.name, to_value(tensor, filler * tensor["bytes"]))
+        else:
+            binding.bind_output(formal.name)
+    session.run_with_iobinding(binding)
+
+    faults = []
+    for value, tensor in zip(binding.get_outputs(), case["outputs"], strict=True):
+        if fault := fault_in(value, tensor):
+            faults.append(f"output {tensor['name']}{fault}")
+    for value, tensor in zip(inputs, case["inputs"], strict=True):
+        if bytes_of(value, tensor) != stored(tensor["data"]):
+            faults.append(f"input {tensor['name']} was written to")
+    return faults
+
+
 def main() -> int:
     case = json.loads((HERE / "repro.json").read_text(encoding="utf-8"))
     print(f"onnxruntime {ort.__version__}; found on {case['version']}", flush=True)
@@ -75,17 +98,10 @@ def main() -> int:
         ort.GraphOptimizationLevel, LEVELS.get(case["opt"], "ORT_ENABLE_ALL")
     )
     options.intra_op_num_threads = int(case["threads"])
+    options.enable_cpu_mem_arena = False
     session = ort.InferenceSession(str(HERE / "model.onnx"), options, providers=["CPUExecutionProvider"])
 
-    inputs = [to_value(tensor) for tensor in case["inputs"]]
-    feeds = {formal.name: value for formal, value in zip(session.get_inputs(), inputs, strict=True)}
-    faults = []
-    for value, tensor in zip(session.run_with_ort_values(None, feeds), case["outputs"], strict=True):
-        if fault := fault_in(value, tensor):
-            faults.append(f"output {tensor['name']}{fault}")
-    for value, tensor in zip(inputs, case["inputs"], strict=True):
-        if bytes_of(value, tensor) != stored(tensor["data"]):
-            faults.append(f"input {tensor['name']} was written to")
+    faults = faults_of_run(session, case, None) or faults_of_run(session, case, b"\x7a")
     print("\n".join(faults) or "the outputs are right")
     return 1 if faults else 0
 

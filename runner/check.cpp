@@ -4,10 +4,10 @@
 #include <functional>
 
 #include "graph/errors.h"
-#include "ops/edits.h"
 #include "oracle/inputs.h"
 #include "oracle/oracle.h"
 #include "runner/exposure.h"
+#include "runner/refusal.h"
 
 namespace opsmith {
 namespace {
@@ -93,28 +93,6 @@ void record(Result& result, const BackendFailure& failure) {
   result.reason = failure.what();
 }
 
-/// Whether the backend takes each node alone, which leaves it no excuse for refusing them together.
-bool runs_node_by_node(const Model& model, Backend& backend, const CheckOptions& options) try {
-  const Graph graph = standardised(model.graph);
-  if (graph.nodes.size() < 2) return false;
-  for (size_t position = 0; position < graph.nodes.size(); ++position) {
-    const Case alone{.model = {node_alone(graph, position)}};
-    backend.compile(alone.model, options.limits);
-    if (options.compile_only) continue;
-    load_ordinary_inputs(alone, backend);
-    backend.run();
-  }
-  return true;
-} catch (const BackendFailure&) {
-  return false;
-}
-
-void excuse_or_blame(Result& result, const Model& model, Backend& backend, const CheckOptions& options) {
-  if (result.verdict != Verdict::unsupported || !runs_node_by_node(model, backend, options)) return;
-  result.verdict = Verdict::error;
-  result.reason = "each node runs alone, and yet: " + result.reason;
-}
-
 /// One case on one backend.
 class Check {
  public:
@@ -154,23 +132,12 @@ class Check {
       look_closer(tight, ordinary.is_sharp());
     } catch (const BackendFailure& failure) {
       record(result_, failure);
-      if (result_.verdict == Verdict::unsupported && is_refused_as_a_graph(*current))
-        excuse_or_blame(result_, model_, backend_, options_);
+      question_refusal(result_, model_, current->write, backend_, options_);
       if (result_.verdict != Verdict::unsupported) keep_evidence(model_, oracle_, *current);
     }
   }
 
  private:
-  /// A user's file may be refused for its version or its opset, which says nothing of its graph.
-  bool is_refused_as_a_graph(const Inputs& inputs) try {
-    if (!model_.onnx) return true;
-    compile({.graph = model_.graph});
-    if (!options_.compile_only) run(oracle_, inputs);
-    return false;
-  } catch (const BackendFailure& failure) {
-    return failure.kind == BackendFailure::Kind::unsupported;
-  }
-
   void compile(const Model& model) {
     const Timing timing = backend_.compile(model, options_.limits);
     result_.compile_seconds += timing.wall.count();
@@ -315,7 +282,7 @@ Result recheck(const Model& model, const DataSet& data, Backend& backend, const 
       if (how.keeps_evidence) result.evidence = evidence_of(model, oracle, inputs, backend.outputs());
     } catch (const BackendFailure& failure) {
       record(result, failure);
-      excuse_or_blame(result, model, backend, options);
+      question_refusal(result, model, inputs.write, backend, options);
       result.evidence = how.keeps_evidence
                             ? evidence_of(model, Oracle(model.graph, options.profile), inputs, {})
                             : std::make_shared<Evidence>(model);

@@ -7,7 +7,7 @@
 
 #include "backends/backend.h"
 #include "ops/edits.h"
-#include "ops/registry.h"
+#include "triage/oddities.h"
 
 namespace opsmith {
 namespace {
@@ -47,7 +47,8 @@ bool is_incidental(const Graph& graph, std::string_view word) {
 
 /// Siblings tend to share the code that handles shapes, and each to have its own arithmetic.
 bool covers_operators(const Cause& general, const Cause& other) {
-  const bool is_about_shapes = !general.message.empty() || std::ranges::contains(general.triggers, "empty");
+  const bool is_about_shapes = !general.message.empty() || (general.verdict == Verdict::wrong &&
+                                                            std::ranges::contains(general.triggers, "empty"));
   return std::ranges::all_of(general.ops, [&](const std::string& op) {
     return std::ranges::any_of(other.ops, [&](const std::string& found) {
       return op == found || (is_about_shapes && are_siblings(op, found));
@@ -70,7 +71,7 @@ bool is_finding(Verdict verdict) {
 }
 
 std::string message_of(const Result& result) {
-  if (result.mismatch) return {};
+  if (result.mismatch || result.verdict == Verdict::crash) return {};
   std::string_view reason = result.reason;
   if (reason.starts_with(exposure_note)) reason.remove_prefix(exposure_note.size());
   if (reason.starts_with(result.name + ": ")) reason.remove_prefix(result.name.size());
@@ -97,6 +98,11 @@ Cause cause_of(const Result& result) {
 }
 
 bool explains(const Cause& general, const Cause& other) {
+  // A form of an operator that is mishandled reads and writes astray, and may then fail in any way.
+  if (general.verdict == Verdict::wrong && general.ops == other.ops && general.pass == other.pass &&
+      !std::ranges::all_of(general.triggers, is_about_data) && covers_types(general, other) &&
+      std::ranges::includes(other.triggers, general.triggers))
+    return true;
   if (general.verdict != other.verdict || general.message != other.message || general.pass != other.pass)
     return false;
   if (general.verdict == Verdict::error) {
@@ -110,6 +116,16 @@ bool explains(const Cause& general, const Cause& other) {
          std::ranges::includes(other.triggers, general.triggers);
 }
 
+bool resembles(const Cause& general, const Cause& other) {
+  const auto blurred = [](Cause cause) {
+    const bool had_any = std::erase_if(cause.triggers, is_about_values) > 0;
+    if (had_any) cause.dtypes.clear();
+    if (had_any) cause.triggers.insert(cause.triggers.begin(), "");
+    return cause;
+  };
+  return explains(general, other) || explains(blurred(general), blurred(other));
+}
+
 std::string conditions_text(const Cause& cause) {
   std::string text = fmt::to_string(fmt::join(cause.dtypes, ", "));
   if (!cause.triggers.empty()) text += fmt::format("; needs: {}", fmt::join(cause.triggers, ", "));
@@ -118,20 +134,21 @@ std::string conditions_text(const Cause& cause) {
 }
 
 nlohmann::ordered_json cause_json(const Cause& cause) {
-  return {{"ops", cause.ops},
-          {"dtypes", cause.dtypes},
-          {"triggers", cause.triggers},
-          {"message", cause.message},
-          {"pass", cause.pass}};
+  return {{"verdict", to_string(cause.verdict)}, {"ops", cause.ops},         {"dtypes", cause.dtypes},
+          {"triggers", cause.triggers},          {"message", cause.message}, {"pass", cause.pass}};
 }
 
-Cause read_cause(const nlohmann::ordered_json& fields, Verdict verdict) {
+Cause read_cause(const nlohmann::ordered_json& fields) {
   const auto sorted = [&](const char* key) {
     auto list = fields.at(key).get<Strings>();
     std::ranges::sort(list);
     return list;
   };
-  return {verdict,          sorted("ops"), sorted("dtypes"), sorted("triggers"), fields.at("message"),
+  return {parse_verdict(fields.at("verdict").get<std::string>()),
+          sorted("ops"),
+          sorted("dtypes"),
+          sorted("triggers"),
+          fields.at("message"),
           fields.at("pass")};
 }
 

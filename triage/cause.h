@@ -10,7 +10,8 @@ namespace opsmith {
 /// Whether the verdict says that the compiler departs from the specification.
 bool is_finding(Verdict verdict);
 
-/// The reason without its numbers and names. Empty for a wrong value, whose reason only spells the value out.
+/// The reason without its numbers and names. Empty for a wrong value, which it only spells out, and for a
+/// crash, whose signal is a matter of luck.
 std::string message_of(const Result& result);
 
 /// The result's own cause, or for one that was not reduced what can be said without: its message, and for a
@@ -23,11 +24,15 @@ Strings dtype_names(const Graph& graph);
 /// Whether a compiler that has the first fault would show the second for that alone.
 bool explains(const Cause& general, const Cause& other);
 
+/// The same, but taking one odd value for another, whatever the type. A kernel that is careless of NaN is
+/// mostly careless of infinity in the same line.
+bool resembles(const Cause& general, const Cause& other);
+
 /// For people: `float64; needs: constant operand; cured by disabling QuickGeluFusion`.
 std::string conditions_text(const Cause& cause);
 
 nlohmann::ordered_json cause_json(const Cause& cause);
-/// Throws nlohmann::json::exception.
-Cause read_cause(const nlohmann::ordered_json& fields, Verdict verdict);
+/// Throws InvalidInput or nlohmann::json::exception.
+Cause read_cause(const nlohmann::ordered_json& fields);
 
 }  // namespace opsmith

@@ -45,7 +45,7 @@ void note_variant(Group& group, const Cause& cause) {
 Groups::Added Groups::add(const Result& result, double seconds) {
   const Cause cause = cause_of(result);
   auto found = std::ranges::find_if(groups_, [&](const Group& group) {
-    return explains(group.cause, cause) || std::ranges::contains(group.variants, cause);
+    return resembles(group.cause, cause) || std::ranges::contains(group.variants, cause);
   });
   if (found == groups_.end()) {
     const bool overflows = groups_.size() >= limit_;
@@ -66,7 +66,7 @@ Groups::Added Groups::add(const Result& result, double seconds) {
 Groups::Added Groups::open(Group group) {
   Strings retired;
   std::erase_if(groups_, [&](const Group& special) {
-    if (!explains(group.cause, special.cause)) return false;
+    if (!resembles(group.cause, special.cause)) return false;
     retired.push_back(special.id);
     group.count += special.count;
     group.first_seen_seconds = std::min(group.first_seen_seconds, special.first_seen_seconds);

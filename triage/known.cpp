@@ -20,8 +20,9 @@ KnownIssue read_issue(const Json& fields) try {
                    .note = fields.value("note", ""),
                    .case_name = fields.value("case", "")};
   for (const Json& cause : fields.value("causes", Json::array())) {
-    issue.causes.push_back(read_cause(cause, issue.verdict));
-    require(!issue.causes.back().ops.empty(), "a cause must name its operators");
+    issue.causes.push_back(read_cause(cause));
+    require(!issue.causes.back().ops.empty() || !issue.causes.back().message.empty(),
+            "a cause must have operators or a message");
   }
   require(issue.case_name.empty() != issue.causes.empty(), "it must have either a 'case' or 'causes'");
   if (const Json* example = member(fields, "example")) issue.example = example->dump();
@@ -40,8 +41,7 @@ bool KnownIssue::names(const Result& result) const {
 }
 
 bool KnownIssue::accepts(const Result& result) const {
-  if (result.verdict != verdict) return false;
-  if (causes.empty()) return names(result);
+  if (causes.empty()) return result.verdict == verdict && names(result);
   return std::ranges::any_of(
       causes, [found = cause_of(result)](const Cause& cause) { return explains(cause, found); });
 }
@@ -54,7 +54,7 @@ std::optional<bool> KnownIssue::reproduces(Backend& under_test, const CheckOptio
       require(graph.values[input].contents.has_value(), "an input is not fixed");
     return graph;
   });
-  return run_specimen(specimen, under_test, options).verdict == verdict;
+  return run_specimen(specimen, under_test, options).fails();
 }
 
 std::string known_backend(const std::optional<BackendSpec>& backend) {

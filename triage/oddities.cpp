@@ -96,6 +96,15 @@ bool is_glaring(const std::string& oddity) {
   return oddity == "empty" || oddity == "NaN" || oddity == "infinity" || oddity == "large value";
 }
 
+bool is_about_values(const std::string& oddity) {
+  return oddity == "long axis" || std::ranges::contains(value_kinds, oddity, &OddValue::name);
+}
+
+bool is_about_data(const std::string& oddity) {
+  return is_about_values(oddity) || oddity == "empty" || oddity == "scalar" || oddity == "constant operand" ||
+         oddity == "symbolic extent" || oddity.ends_with(" opset");
+}
+
 std::span<const DType> dtypes_by_ordinariness() {
   static const DTypes ranked = [] {
     using enum DType;

@@ -27,6 +27,11 @@ Oddities oddities_of(const Graph& graph, const Leaves& leaves);
 /// Whether a failure is taken to need this oddity even if the graph has no valid form without it.
 bool is_glaring(const std::string& oddity);
 
+/// Whether it is a kind of element, or a length over which errors in them add up.
+bool is_about_values(const std::string& oddity);
+/// Whether any operator could have it, as against a form of one operator.
+bool is_about_data(const std::string& oddity);
+
 /// From the most ordinary on.
 std::span<const DType> dtypes_by_ordinariness();
 

@@ -1,6 +1,7 @@
 #include "triage/reduction.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "graph/errors.h"
 #include "triage/cause.h"
@@ -91,32 +92,69 @@ Reduced descend(Measured start, Failure& failure, bool keeps_optimisation, const
   return {steps->specimen(), std::move(needed)};
 }
 
-}  // namespace
+struct Failing {
+  Graph specimen;
+  Result result;
+};
 
-void reduce(Result& finding, Backend& backend, const CheckOptions& options, Seconds patience) try {
-  if (!finding.evidence || !finding.evidence->data) return;
-  Graph specimen = specimen_of(finding.evidence->model.graph, finding.evidence->data->inputs);
-  Failure failure(finding, backend, options);
-  if (specimen.nodes.empty() || !failure.shows_in(specimen)) return;
+/// The first node that fails all by itself, in any way. What follows from that is not a fault of its own, and
+/// nor is meeting it while folding constants.
+std::optional<Failing> root_of(const Graph& specimen, Backend& backend, const CheckOptions& options) {
+  const Graph known = evaluated(specimen, options.profile);
+  for (size_t position = 0; position < known.nodes.size(); ++position) {
+    Graph alone = node_alone(known, position);
+    for (const ValueId leaf : leaves_of(alone).data) alone.values[leaf].is_input = true;
+    alone = rebuilt(alone);
+    if (known.nodes.size() == 1 && alone.inputs.size() == known.inputs.size()) break;
+    Result result = run_specimen(alone, backend, options);
+    if (is_finding(result.verdict)) return Failing{std::move(alone), std::move(result)};
+  }
+  return std::nullopt;
+}
+
+/// Nothing if the specimen does not fail like `failed`.
+std::optional<Result> reduced_from(const Graph& specimen, const Result& failed, Backend& backend,
+                                   const CheckOptions& options, Seconds patience) {
+  Failure failure(failed, backend, options);
+  if (specimen.nodes.empty() || !failure.shows_in(specimen)) return std::nullopt;
   // All wrong values look alike, so the optimiser's could otherwise turn into a kernel's on the way.
-  const bool keeps_optimisation = finding.verdict == Verdict::wrong && failure.needs_optimisation(specimen);
-  const auto [smallest, triggers] =
-      descend(Measured(std::move(specimen)), failure, keeps_optimisation, options.profile, patience);
+  const bool keeps_optimisation = failed.verdict == Verdict::wrong && failure.needs_optimisation(specimen);
+  auto [smallest, triggers] =
+      descend(Measured(specimen), failure, keeps_optimisation, options.profile, patience);
+  name_in_order(smallest.graph);
 
   Result reduced = run_specimen(smallest.graph, backend, options, {.keeps_evidence = true});
-  if (!failure.is_like(reduced)) return;
+  if (!failure.is_like(reduced)) return std::nullopt;
   reduced.is_reduced = true;
-  reduced.name = finding.name;
-  reduced.replay = finding.replay;
-  reduced.generated = finding.generated;
-  reduced.input_set = finding.input_set;
-  reduced.cause = finding.cause = Cause{.verdict = finding.verdict,
-                                        .ops = reduced.ops,
-                                        .dtypes = dtype_names(smallest.graph),
-                                        .triggers = {triggers.begin(), triggers.end()},
-                                        .message = message_of(reduced),
-                                        .pass = failure.guilty_pass(smallest.graph)};
-  finding.reduced = std::make_shared<const Result>(std::move(reduced));
+  reduced.cause = Cause{.verdict = reduced.verdict,
+                        .ops = reduced.ops,
+                        .dtypes = dtype_names(smallest.graph),
+                        .triggers = {triggers.begin(), triggers.end()},
+                        .message = message_of(reduced),
+                        .pass = failure.guilty_pass(smallest.graph)};
+  return reduced;
+}
+
+}  // namespace
+
+void reduce(Result& finding, Backend& backend, const CheckOptions& options, const Reducing& how) try {
+  if (!finding.evidence || !finding.evidence->data) return;
+  const Graph specimen = specimen_of(finding.evidence->model.graph, finding.evidence->data->inputs);
+  std::optional<Result> reduced = reduced_from(specimen, finding, backend, options, how.patience);
+  if (how.seeks_root && finding.verdict != Verdict::timeout) {
+    if (const auto root = root_of(reduced ? reduced->evidence->model.graph : specimen, backend, options)) {
+      if (auto deeper = reduced_from(root->specimen, root->result, backend, options, how.patience))
+        reduced = std::move(deeper);
+    }
+  }
+  backend.renew();
+  if (!reduced) return;
+  reduced->name = finding.name;
+  reduced->replay = finding.replay;
+  reduced->generated = finding.generated;
+  reduced->input_set = finding.input_set;
+  finding.cause = reduced->cause;
+  finding.reduced = std::make_shared<const Result>(*std::move(reduced));
 } catch (const NoReference&) {  // NOLINT(bugprone-empty-catch): the finding stands as it is.
 }
 

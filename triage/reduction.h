@@ -4,11 +4,14 @@
 
 namespace opsmith {
 
-constexpr Seconds usual_reduction_time{20};
+struct Reducing {
+  Seconds patience{20};
+  /// If one of the nodes that are left fails by itself, in whatever way, reduce that failure instead.
+  bool seeks_root = false;
+};
 
-/// Cuts a finding down to the simplest graph and inputs that fail alike, for at most about `patience`, and
-/// sets its `reduced` and `cause`. It leaves alone one that has no inputs kept, or does not happen again.
-void reduce(Result& finding, Backend& backend, const CheckOptions& options,
-            Seconds patience = usual_reduction_time);
+/// Cuts a finding down to the simplest graph and inputs that fail alike, and sets its `reduced` and `cause`.
+/// It leaves alone one that has no inputs kept, or does not happen again.
+void reduce(Result& finding, Backend& backend, const CheckOptions& options, const Reducing& how = {});
 
 }  // namespace opsmith

@@ -97,7 +97,9 @@ Measured::Measured(Graph specimen)
 }
 
 Simplifications::Simplifications(Measured specimen, const Profile& profile)
-    : specimen_(std::move(specimen)), profile_(profile) {
+    : specimen_(std::move(specimen)),
+      profile_(profile),
+      is_sound_(rebuilt_if_sound(specimen_.graph).has_value()) {
   // Oddities go before sizes: in a large tensor, a failure seldom hangs on a coincidence.
   cut_nodes();
   settle_types();
@@ -111,10 +113,12 @@ Simplifications::Simplifications(Measured specimen, const Profile& profile)
 std::optional<Measured> Simplifications::at(size_t index) try {
   Graph draft = specimen_.graph;
   edits_[index](draft);
-  std::optional<Graph> graph = rebuilt_if_sound(draft);
-  if (!graph) return std::nullopt;
+  std::optional<Graph> graph = is_sound_ ? rebuilt_if_sound(draft) : rebuilt(draft);
+  if (!graph || graph->nodes.empty()) return std::nullopt;
   Measured candidate(*std::move(graph));
   return candidate.complexity < specimen_.complexity ? std::optional(std::move(candidate)) : std::nullopt;
+} catch (const InvalidInput&) {
+  return std::nullopt;
 } catch (const NoReference&) {
   return std::nullopt;
 }

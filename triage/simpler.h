@@ -63,6 +63,7 @@ class Simplifications {
 
   Measured specimen_;
   const Profile& profile_;
+  bool is_sound_;  ///< If even the specimen cannot be shown to be, its steps are not asked to.
   std::optional<Graph> evaluated_;
   std::vector<Edit> edits_;
 };

@@ -12,6 +12,8 @@
 namespace opsmith {
 namespace {
 
+constexpr std::string_view unrepeatable = "did not happen again";
+
 /// All that a failure might turn out to need: of the node that is to blame, if that is known.
 Cause outline_of(const Result& result, const Profile& profile) {
   const Evidence& evidence = *result.evidence;
@@ -29,6 +31,20 @@ Cause outline_of(const Result& result, const Profile& profile) {
     outline.message += alone.nodes[0].op;
   }
   return outline;
+}
+
+/// A generated case has only itself to show, so one that will not serve as an example is set apart.
+void vet(Result& result) {
+  if (!result.reduced) {
+    result.cause = Cause{.verdict = result.verdict, .message = std::string(unrepeatable)};
+    result.reason += fmt::format("; it {}, so an earlier case may have corrupted the worker", unrepeatable);
+    result.evidence.reset();
+  } else if (const auto objection = onnx_objection(result.reduced->evidence->model.graph)) {
+    result.verdict = Verdict::inconclusive;
+    result.reason = "it fails, but ONNX's checker refuses it too: " + *objection;
+    result.cause.reset();
+    result.reduced.reset();
+  }
 }
 
 }  // namespace
@@ -53,8 +69,9 @@ void Triage::examine(Result& result, Backend& backend, const CheckOptions& optio
       fmt::format("{} {} {}", to_string(outline.verdict), outline.message, outline.dtypes);
   result.cause = recall(symptom, outline);
   if (result.cause) return;
-  reduce(result, backend, options);
-  if (!result.cause) return;
+  reduce(result, backend, options, {.seeks_root = true});
+  if (result.generated) vet(result);
+  if (!result.reduced) return;
   const std::scoped_lock lock(mutex_);
   std::vector<Lead>& leads = leads_[symptom];
   if (!std::ranges::contains(leads, *result.cause, &Lead::cause)) leads.push_back({*result.cause});

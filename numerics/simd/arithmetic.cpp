@@ -85,7 +85,11 @@ HWY_INLINE Bounds unround(const Bounds& x, const Rounding& rounding) {
   const V max = all(rounding.format.max);
   const Bounds finite{IfThenElse(Gt(x.low, max), max, x.low),
                       IfThenElse(Lt(x.high, Neg(max)), Neg(max), x.high), x.nan};
-  return rounded(finite, none(), rounding);
+  const Bounds wide = rounded(finite, none(), rounding);
+  // A half type's zero may have been a float32 that is too small for it.
+  if (rounding.format.precision >= std::numeric_limits<float>::digits) return wide;
+  const V lost = all(rounding.format.min_subnormal() / 2);
+  return choose(is_zero(x), {Neg(lost), lost, x.nan}, wide);
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ struct Sums {
 /// Adds each element of the tile to the sum at its place. Places have a step of 0 or 1.
 void accumulate(Sums& sums, const Intervals& tile, Request places);
 /// Leaves room for a factor that was moved into each term.
-void allow_scaled_terms(Sums& sums);
+void allow_scaled_terms(Sums& sums, const Accumulation& accumulation);
 /// Writes the bounds of `sums`, and widens `worst` to cover them.
 void finish(Intervals& out, const Sums& sums, const Accumulation& accumulation, InnerSum& worst);
 

@@ -196,11 +196,13 @@ Sums::Sums(int64_t size)
   for (int64_t i = 0; i < size + Intervals::padding; ++i) exact.set(i, Interval{});
 }
 
-void allow_scaled_terms(Sums& sums) {
+void allow_scaled_terms(Sums& sums, const Accumulation& accumulation) {
+  // One rounding of the factor and one of each scaled term, both in the result's type, which may be a half.
+  const double roundings = 2 * accumulation.result.format.epsilon() / accumulation.partial.format.epsilon();
   for (int64_t i = 0; i < sums.exact.size(); ++i) {
     if (sums.terms[i] == 0) continue;
     sums.quantum[i] = 0;
-    sums.terms[i] += 2;  // One rounding of the factor, and one of each scaled term.
+    sums.terms[i] += roundings;
   }
 }
 

@@ -55,7 +55,8 @@ struct GridLocator {
     // Beyond what an index holds, implementations' conversions overflow.
     at.may_be_nan |= !(size < 0x1p31);
     if (padding == Padding::reflection) return at;
-    return {std::clamp(at.low, -3.0, extent + 2), std::clamp(at.high, -3.0, extent + 2), at.may_be_nan};
+    // Further out the taps stay the same. The limits are not whole, or the weights would pass for exact.
+    return {std::clamp(at.low, -3.5, extent + 2.5), std::clamp(at.high, -3.5, extent + 2.5), at.may_be_nan};
   }
 
   void add_nearest(Taps& taps, const Interval& at, int64_t extent) const {

@@ -228,6 +228,7 @@ void draw_pad(Draw& draw) {
                                                                         "edge", may_wrap ? "wrap" : "edge"}));
   const int64_t count = draw.wished_length("pads") / 2;
   const bool by_axes = draw.sets("axes", count > 0 ? 0 : 0.3);
+  if (by_axes) draw.dtype(3, {DType::int64});  // ONNX's shape inference reads no other.
   const ShapeLimits limits{std::max<int64_t>(count, 1), count > 0 && !by_axes ? count : 4, mode == "constant",
                            "axes", 0.3};
   const Shape shape = draw.operand(0, limits);

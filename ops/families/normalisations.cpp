@@ -61,8 +61,8 @@ Term standardised(const Expansion& call, const Term& x, const Term& mean, const 
   if (!allows(call, &Profile::folds_scales)) return finished(x - mean, bias);
   // The folded form uses the uncertain deviation twice, which would widen its bounds far beyond its true
   // error: one more rounding of x, the mean and the bias. It counts in full only where it leaves the range.
-  const Term y = finished(loosened(call, x) - loosened(call, mean),
-                          bias ? loosened(call, cast(bias, x.dtype())) : bias);
+  const Term y =
+      finished(loosened(call, x) - loosened(call, mean), bias ? loosened(call, cast(bias, x.dtype())) : bias);
   const Term factor = cast(scale, x.dtype()) / deviation;
   const Term other = folded(x, mean, factor, bias, x.dtype());
   const auto out_of_range = [&] {
@@ -147,7 +147,8 @@ Terms normalised_batch(const Expansion& call) {
     const Term momentum = coefficient(x, call.real("momentum"));
     // 1 - momentum may be worked out in the attribute's own type.
     const Term rest = call.constant(Tensor::filled({DType::float64, {}}, 1 - call.real("momentum")));
-    const Term share = either(call, x.scalar(1) - momentum, [&] { return cast(cast(rest, DType::float32), working); });
+    const Term share =
+        either(call, x.scalar(1) - momentum, [&] { return cast(cast(rest, DType::float32), working); });
     return narrowed(call, (prepared(operand) * momentum) + (reshape(current, call.shape(operand)) * share),
                     call.dtype(operand));
   };
@@ -325,6 +326,8 @@ Operator mean_variance_normalization() {
       .draw =
           [](Draw& draw) {
             Choices& choices = draw.choices();
+            draw.dtype(0, {DType::float32});  // ONNX's checker refuses the other types, which the function
+                                              // body mixes with float.
             const bool usual = draw.wished_shape(0) == nullptr && !draw.sets("axes", 0.7);
             Shape shape = draw.operand(0, {.min_rank = usual ? 4 : 1, .may_be_empty = false, .axes = "axes"});
             const int64_t rank = std::ssize(shape);
@@ -373,8 +376,9 @@ Operator lp_normalization() {
           [](const Expansion& call) {
             const Term x = cast(call[0], working_type(call, call.dtype()));
             const Ints axes = {call.axis(call.rank())};
-            const Term norm = call.integer("p") == 1 ? reduce_over("ReduceL1", x, axes)
-                                                     : node("Sqrt", {reduce_over("ReduceSumSquare", x, axes)});
+            const Term norm = call.integer("p") == 1
+                                  ? reduce_over("ReduceL1", x, axes)
+                                  : node("Sqrt", {reduce_over("ReduceSumSquare", x, axes)});
             return narrowed(call, where(node("Equal", {norm, x.scalar(0)}), x.scalar(0), x / norm),
                             call.dtype());
           },

@@ -187,7 +187,8 @@ Operator trilu() {
 void draw_one_hot(Draw& draw) {
   Choices& choices = draw.choices();
   const auto classes = static_cast<double>(draw.extent(40));
-  const int64_t rank = std::ssize(draw.operand(0, {.max_rank = 3, .axes = "axis", .share = 2 / classes}));
+  const int64_t rank =
+      std::ssize(draw.operand(0, {.min_rank = 1, .max_rank = 3, .axes = "axis", .share = 2 / classes}));
   const Shape shape = draw.operand_shaped(1, choices.chance(0.3) ? Shape{1} : Shape{});
   draw.constant(1, Tensor::filled({draw.dtype(1), shape}, classes + (choices.chance(0.2) ? 0.25 : 0)));
   draw.operand_shaped(2, {2});

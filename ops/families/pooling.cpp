@@ -196,6 +196,8 @@ Types max_unpool_type(const Call& call) {
           call.shape(1));
   const Shape shape = call.integers("output_shape", unpooled_shape(call));
   require(std::ssize(shape) == call.rank(), "'output_shape' must have {} values, not {}", call.rank(), shape);
+  require(std::ranges::equal(shape | std::views::take(2), call.shape() | std::views::take(2)),
+          "'output_shape' {} must have the batch and the channels of {}", shape, call.shape());
   return TensorType{call.dtype(), shape};
 }
 

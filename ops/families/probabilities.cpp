@@ -25,8 +25,8 @@ struct Exponentials {
     powers = node("Exp", {shifted});
     // Beside an infinity the shift makes the sum NaN; in the text's formula it is infinite.
     sum = either_where(
-        call, reduce_over("ReduceSum", powers, {axis}), [&] { return node("Equal", {top, x.scalar(infinity)}); },
-        [&] { return x.scalar(infinity); });
+        call, reduce_over("ReduceSum", powers, {axis}),
+        [&] { return node("Equal", {top, x.scalar(infinity)}); }, [&] { return x.scalar(infinity); });
   }
 
   Term shifted;
@@ -51,8 +51,13 @@ Term hardmax(const Expansion& call, int64_t axis) {
   if (call.type(0).size() == 0) return call[0];
   Shape along(call.rank(), 1);
   along[axis] = call.shape()[axis];
-  const Term positions = call.constant(Tensor::of_integers({DType::int64, along}, first_integers(along[axis])));
-  return cast(node("Equal", {positions, node("ArgMax", {call[0]}, {{"axis", axis}})}), call.dtype());
+  const Term positions =
+      call.constant(Tensor::of_integers({DType::int64, along}, first_integers(along[axis])));
+  const Term hot =
+      cast(node("Equal", {positions, node("ArgMax", {call[0]}, {{"axis", axis}})}), call.dtype());
+  // Beside a NaN, no element need count as the maximum.
+  const auto has_nan = [&] { return reduce_over("ReduceMax", node("IsNaN", {call[0]}), {axis}); };
+  return either_where(call, hot, has_nan, [&] { return hot.scalar(0); });
 }
 
 /// [N, C, d...] without its classes.
@@ -89,11 +94,12 @@ Types loss_types(const Call& call) {
   require_rank(call, 0, 2);
   const Shape samples = samples_of(call.shape());
   const int64_t classes = call.shape()[1];
-  require(call.shape(1) == samples, "scores of shape {} need labels of shape {}, not {}", call.shape(), samples,
-          call.shape(1));
+  require(call.shape(1) == samples, "scores of shape {} need labels of shape {}, not {}", call.shape(),
+          samples, call.shape(1));
   require(classes > 0 || element_count(samples) == 0, "scores of shape {} have no class", call.shape());
   if (call.has(2)) {
-    require(call.shape(2) == Shape{classes}, "the weights must have shape [{}], not {}", classes, call.shape(2));
+    require(call.shape(2) == Shape{classes}, "the weights must have shape [{}], not {}", classes,
+            call.shape(2));
   }
   const std::string reduction = call.text("reduction");
   require(reduction == "none" || reduction == "sum" || reduction == "mean",
@@ -125,7 +131,8 @@ Term loss(const Expansion& call, const Term& log_probabilities) {
     const Term divisor = reduce_over("ReduceSum", heeded(applied), all);
     // The specification does not say what the mean of no samples is.
     return either_where(
-        call, sum / divisor, [&] { return node("Equal", {divisor, x.scalar(0)}); }, [&] { return x.scalar(0); });
+        call, sum / divisor, [&] { return node("Equal", {divisor, x.scalar(0)}); },
+        [&] { return x.scalar(0); });
   });
 }
 

@@ -152,7 +152,14 @@ Terms quantize(const Expansion& x) {
   const DType precision = dtype_or(x, "precision", x.dtype(scale));
   if (!is_float(precision) || info(precision).bits < 16)
     fail<NoReference>("QuantizeLinear: no reference for a division in {}", precision);
-  const Term steps = cast(x[0], precision) / cast(spread(x, scale), precision);
+  Term steps = cast(x[0], precision) / cast(spread(x, scale), precision);
+  // What computes the operand may be fused in as an integer kernel, which rounds near a tie in its own way.
+  const bool is_computed = x[0].builder().graph().values[x[0].id()].producer >= 0;
+  if (is_computed && x.profile() != nullptr && x.profile()->requantises_off_by_one &&
+      is_integer(x.result().dtype)) {
+    const Term slack = steps.scalar(0x1p-5);
+    steps = steps + hull(-slack, slack);
+  }
   return quantised(steps, spread(x, zero_point), x.result().dtype, x.integer("saturate", 1) != 0);
 }
 

@@ -317,16 +317,6 @@ TEST(OnnxRuntime, RefusalsAreUnsupported) {
               fails_as(Failure::error, "out of data bounds"));
 }
 
-TEST(OnnxRuntime, ARefusalOfWhatTheOptimiserMadeIsAnError) {
-  const Program program = program_of("(double[2] x) => (double[2] y) { s = Sigmoid(x) y = Mul(x, s) }");
-  Supervisor plain(BackendSpec::parse("onnxruntime:opt=none"));
-  EXPECT_NEAR(compute(plain, program)[0], 1 / (1 + std::exp(-1.0)), 1e-12);
-  Supervisor optimising({});
-  if (!optimising.info().version.starts_with("1.24."))
-    GTEST_SKIP() << "the bug is known in ONNX Runtime 1.24";
-  EXPECT_THAT([&] { compute(optimising, program); }, fails_as(Failure::error, "only when optimised"));
-}
-
 TEST(OnnxRuntime, FindsExternalData) {
   const fs::path folder = fs::path(testing::TempDir()) / fmt::format("opsmith-external-{}", getpid());
   fs::create_directories(folder);

@@ -1,0 +1,43 @@
+#include "runner/refusal.h"
+
+#include "ops/edits.h"
+#include "oracle/inputs.h"
+
+namespace opsmith {
+
+void question_refusal(Result& result, const Model& model,
+                      const std::function<void(std::span<const Tensor>)>& write_inputs, Backend& backend,
+                      const CheckOptions& options) {
+  if (result.verdict != Verdict::unsupported) return;
+  const auto runs = [&](const Model& tried, const auto& write, const Strings& disabled = {}) {
+    try {
+      backend.compile(tried, options.limits, disabled);
+      if (options.compile_only) return true;
+      write(backend.inputs());
+      backend.run();
+      return true;
+    } catch (const BackendFailure&) {
+      return false;
+    }
+  };
+  const auto blame = [&](const char* why) {
+    result.verdict = Verdict::error;
+    result.reason.insert(0, why);
+  };
+  if (!backend.info().passes.empty() && runs(model, write_inputs, {std::string(every_pass)}))
+    return blame("only when optimised: ");
+
+  const Graph graph = standardised(model.graph);
+  // A user's file may be refused for its version or its opset, which says nothing of its graph.
+  if (graph.nodes.size() < 2 || (model.onnx && runs({.graph = model.graph}, write_inputs))) return;
+  for (size_t position = 0; position < graph.nodes.size(); ++position) {
+    const Model alone{node_alone(graph, position)};
+    const auto write = [&](auto inputs) {
+      InputMaker(alone.graph, 1, true).fill(InputSet::ordinary, 0, inputs);
+    };
+    if (!runs(alone, write)) return;
+  }
+  blame("each node runs alone, and yet: ");
+}
+
+}  // namespace opsmith
