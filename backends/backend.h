@@ -40,9 +40,13 @@ struct BackendKind {
   std::string_view name;
   std::string_view summary;
   std::vector<Option> options;
+  /// How long it may take over a generated case, which is small. A hang costs a fuzzer this much each time.
+  Seconds patience{60};
 };
 
 std::span<const BackendKind> backend_kinds();
+/// Throws InvalidInput.
+const BackendKind& kind_named(std::string_view name);
 
 /// The backend's own time, measured inside the worker.
 struct Timing {

@@ -15,15 +15,6 @@ const Entry* find_by(std::span<const Entry> entries, std::string_view Entry::* n
   return found == entries.end() ? nullptr : &*found;
 }
 
-const BackendKind& kind_named(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const BackendKind& kind : backend_kinds()) {
-    if (lookup_key(name) == kind.name) return kind;
-    names.push_back(kind.name);
-  }
-  fail("unknown backend '{}' (there are {}){}", name, fmt::join(names, ", "), did_you_mean(name, names));
-}
-
 std::string_view trimmed(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
@@ -49,13 +40,23 @@ void check_option(const BackendKind& kind, std::string_view key, std::string_vie
 
 }  // namespace
 
+const BackendKind& kind_named(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const BackendKind& kind : backend_kinds()) {
+    if (lookup_key(name) == kind.name) return kind;
+    names.push_back(kind.name);
+  }
+  fail("unknown backend '{}' (there are {}){}", name, fmt::join(names, ", "), did_you_mean(name, names));
+}
+
 std::span<const BackendKind> backend_kinds() {
   static const std::vector<BackendKind> kinds = {
       {"onnxruntime",
        "ONNX Runtime on the CPU",
        {{"lib", "the libonnxruntime.so to load"},
         {"opt", "how far graphs are optimised", "all", {"none", "basic", "extended", "all"}},
-        {"threads", "threads inside an operator", "1"}}},
+        {"threads", "threads inside an operator", "1"}},
+       Seconds(5)},
       {"plugin", "any library with opsmith's C interface; other options go to it", {{"lib", "the library"}}},
   };
   return kinds;

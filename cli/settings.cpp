@@ -46,7 +46,9 @@ Option declare(Shared option, Settings& settings) {
       return {"-j,--jobs", "N", "Cases at a time (default: one for each usable core)",
               [&](Text text) { run.jobs = static_cast<int>(parse_count(text, 1, most_jobs)); }};
     case Shared::timeout:
-      return {"--timeout", "T", "For each compilation and each run (default: 60s, and more for a large case)",
+      return {"--timeout", "T",
+              "For each compilation and each run (default: 60s, 5s for a generated case on onnxruntime, and "
+              "more for a large case)",
               [&](Text text) { run.timeout = parse_duration(text); }};
     case Shared::memory:
       return {"--memory", "SIZE", "For all jobs together, such as 8G (default: what is available)",

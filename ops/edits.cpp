@@ -83,6 +83,10 @@ bool obeys_binding_domains(GraphBuilder builder) {
       const auto obeys = [&](double value) {
         return value >= domain.low && value <= domain.high && !(domain.nonzero && value == 0);
       };
+      // Folding a constant divisor of zero into its neighbours turns infinities into NaN, and that is legal.
+      const bool is_constant_divisor =
+          domain.nonzero && graph.values[id].is_constant() && graph.nodes.size() > 1;
+      if (is_constant_divisor && std::ranges::contains(graph.values[id].contents->reals(), 0.0)) return false;
       if (domain.binding && !std::ranges::all_of(builder.contents(id).reals(), obeys)) return false;
     }
   }

@@ -9,6 +9,7 @@ import ctypes
 import faulthandler
 import json
 import math
+import platform
 import sys
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ import onnxruntime as ort
 from numpy.typing import NDArray
 
 HERE = Path(__file__).resolve().parent
+M_PERTURB = -6  # Has malloc fill what it hands out with the complement of a byte.
 LEVELS = {"none": "ORT_DISABLE_ALL", "basic": "ORT_ENABLE_BASIC", "extended": "ORT_ENABLE_EXTENDED"}
 
 Tensor = dict[str, Any]  # An entry of repro.json.
@@ -65,7 +67,7 @@ def fault_in(value: Any, tensor: Tensor) -> str | None:
 
 
 def faults_of_run(session: Any, case: dict[str, Any], filler: bytes | None) -> list[str]:
-    """With a filler, the outputs go to buffers that are full of it, which shows what is never written."""
+    """With a filler, the outputs and fresh memory are full of it, which shows what is never written."""
     binding = session.io_binding()
     inputs = [to_value(tensor, stored(tensor["data"])) for tensor in case["inputs"]]
     for formal, value in zip(session.get_inputs(), inputs, strict=True):
@@ -75,6 +77,8 @@ def faults_of_run(session: Any, case: dict[str, Any], filler: bytes | None) -> l
             binding.bind_ortvalue_output(formal.name, to_value(tensor, filler * tensor["bytes"]))
         else:
             binding.bind_output(formal.name)
+    if filler and platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_PERTURB, filler[0] ^ 255)
     session.run_with_iobinding(binding)
 
     faults = []

@@ -279,7 +279,11 @@ Result recheck(const Model& model, const DataSet& data, Backend& backend, const 
       const Judgement judgement = oracle.judge(backend.inputs(), backend.outputs());
       if (!judgement.mismatch) return;
       report_wrong(result, *judgement.mismatch);
-      if (how.keeps_evidence) result.evidence = evidence_of(model, oracle, inputs, backend.outputs());
+      if (!how.keeps_evidence) return;
+      // Bounds that start from a wrong output are no example of right ones, so they are the last resort.
+      const Oracle plain(model.graph, options.profile);
+      const bool suffices = plain.judge(backend.inputs(), backend.outputs()).mismatch.has_value();
+      result.evidence = evidence_of(model, suffices ? plain : oracle, inputs, backend.outputs());
     } catch (const BackendFailure& failure) {
       record(result, failure);
       question_refusal(result, model, inputs.write, backend, options);

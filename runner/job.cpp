@@ -65,6 +65,8 @@ Result Job::judge(const Case& subject, const RunOptions& options) {
   if (!backend_) return verify(subject, options.check.profile);
   CheckOptions limited = options.check;
   limited.limits = limits_for(graph, options);
+  if (subject.generated && !options.timeout)
+    limited.limits.timeout += kind_named(backend_->spec().name).patience - Limits{}.timeout;
   Result result = check(subject, *backend_, limited);
   if (options.triage && !options.stopped()) options.triage(result, *backend_, limited);
   return result;

@@ -20,12 +20,12 @@ void question_refusal(Result& result, const Model& model,
       return false;
     }
   };
-  const auto blame = [&](const char* why) {
+  const auto blame = [&](std::string_view why) {
     result.verdict = Verdict::error;
     result.reason.insert(0, why);
   };
   if (!backend.info().passes.empty() && runs(model, write_inputs, {std::string(every_pass)}))
-    return blame("only when optimised: ");
+    return blame(optimisation_note);
 
   const Graph graph = standardised(model.graph);
   // A user's file may be refused for its version or its opset, which says nothing of its graph.
@@ -37,7 +37,7 @@ void question_refusal(Result& result, const Model& model,
     };
     if (!runs(alone, write)) return;
   }
-  blame("each node runs alone, and yet: ");
+  blame(graph_note);
 }
 
 }  // namespace opsmith

@@ -29,8 +29,10 @@ std::string_view to_string(Verdict verdict);
 /// Throws InvalidInput.
 Verdict parse_verdict(std::string_view name);
 
-/// Begins the reason of a failure that the graph as given did not show.
+// What opsmith puts before a backend's own words.
 constexpr std::string_view exposure_note = "with intermediates exposed: ";
+constexpr std::string_view optimisation_note = "only when optimised: ";
+constexpr std::string_view graph_note = "each node runs alone, and yet: ";
 
 /// What it takes to show a failure to someone else.
 struct Evidence {

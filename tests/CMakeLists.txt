@@ -11,7 +11,8 @@ function(opsmith_tests name)
                                                    OPSMITH_BINARY_DIR="${PROJECT_BINARY_DIR}")
   # Tests spend their time in the libraries, and compile much faster unoptimised. RapidCheck uses std::aligned_storage.
   target_compile_options(${name}_tests PRIVATE -O0 -Wno-deprecated-declarations)
-  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" ENVIRONMENT_MODIFICATION
+                                                                     "XDG_CACHE_HOME=set:${PROJECT_BINARY_DIR}/cache")
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

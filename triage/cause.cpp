@@ -6,6 +6,7 @@
 #include <set>
 
 #include "backends/backend.h"
+#include "graph/errors.h"
 #include "ops/edits.h"
 #include "triage/oddities.h"
 
@@ -17,7 +18,7 @@ bool is_in_word(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
-/// The words of a message's first line that are neither quoted nor hold a digit.
+/// The words of a message's first line that are neither quoted nor hold a digit, each once.
 std::vector<std::string_view> plain_words(std::string_view message) {
   constexpr size_t most_words = 64;
   std::vector<std::string_view> words;
@@ -25,7 +26,8 @@ std::vector<std::string_view> plain_words(std::string_view message) {
   bool follows_word = false;
   while (!rest.empty() && words.size() < most_words) {
     const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_in_word));
-    if (!word.empty() && std::ranges::none_of(word, is_digit)) words.push_back(word);
+    if (!word.empty() && std::ranges::none_of(word, is_digit) && !std::ranges::contains(words, word))
+      words.push_back(word);
     const bool opens_quote = !follows_word && (rest.front() == '\'' || rest.front() == '"');
     const size_t closing = opens_quote ? rest.find(rest.front(), 1) : std::string_view::npos;
     rest.remove_prefix(closing != std::string_view::npos ? closing + 1 : std::max<size_t>(word.size(), 1));
@@ -73,7 +75,9 @@ bool is_finding(Verdict verdict) {
 std::string message_of(const Result& result) {
   if (result.mismatch || result.verdict == Verdict::crash) return {};
   std::string_view reason = result.reason;
-  if (reason.starts_with(exposure_note)) reason.remove_prefix(exposure_note.size());
+  for (const std::string_view note : {exposure_note, optimisation_note, graph_note}) {
+    if (reason.starts_with(note)) reason.remove_prefix(note.size());
+  }
   if (reason.starts_with(result.name + ": ")) reason.remove_prefix(result.name.size());
   std::vector<std::string_view> words = plain_words(reason);
   if (result.evidence)
@@ -103,8 +107,11 @@ bool explains(const Cause& general, const Cause& other) {
       !std::ranges::all_of(general.triggers, is_about_data) && covers_types(general, other) &&
       std::ranges::includes(other.triggers, general.triggers))
     return true;
-  if (general.verdict != other.verdict || general.message != other.message || general.pass != other.pass)
-    return false;
+  if (general.verdict != other.verdict || general.message != other.message) return false;
+  // A pass may clear the way to an error that needs none.
+  if (general.pass != other.pass)
+    return general.verdict == Verdict::error && general.pass.empty() &&
+           std::ranges::includes(other.ops, general.ops);
   if (general.verdict == Verdict::error) {
     // The compiler has said where it gave up, and a pass gives up alike on whatever stands around its
     // pattern.
@@ -117,13 +124,20 @@ bool explains(const Cause& general, const Cause& other) {
 }
 
 bool resembles(const Cause& general, const Cause& other) {
+  if (explains(general, other)) return true;
+  if (general.triggers.empty()) return false;
+  // One oddity that an operator cannot take may stop it at any of several places.
+  if (general.verdict == Verdict::error) {
+    Cause reworded = other;
+    reworded.message = general.message;
+    return general.pass.empty() && general == reworded;
+  }
   const auto blurred = [](Cause cause) {
-    const bool had_any = std::erase_if(cause.triggers, is_about_values) > 0;
-    if (had_any) cause.dtypes.clear();
-    if (had_any) cause.triggers.insert(cause.triggers.begin(), "");
+    cause.dtypes.clear();
+    if (std::erase_if(cause.triggers, is_about_values) > 0) cause.triggers.insert(cause.triggers.begin(), "");
     return cause;
   };
-  return explains(general, other) || explains(blurred(general), blurred(other));
+  return explains(blurred(general), blurred(other));
 }
 
 std::string conditions_text(const Cause& cause) {

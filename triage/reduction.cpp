@@ -40,7 +40,7 @@ class Failure {
   /// The last pass that it needs, since earlier ones may only prepare the ground.
   std::string guilty_pass(const Graph& specimen) {
     if (!needs_optimisation(specimen)) return {};
-    const Strings& passes = backend_.info().passes;
+    const Strings passes = backend_.info().passes;  // A copy, since a crash starts another worker.
     const auto starts = std::views::iota(passes.begin(), passes.end());
     const auto harmless = std::ranges::partition_point(
         starts, [&](Strings::const_iterator start) { return !shows_in(specimen, {start, passes.end()}); });
@@ -114,13 +114,16 @@ std::optional<Failing> root_of(const Graph& specimen, Backend& backend, const Ch
 
 /// Nothing if the specimen does not fail like `failed`.
 std::optional<Result> reduced_from(const Graph& specimen, const Result& failed, Backend& backend,
-                                   const CheckOptions& options, Seconds patience) {
+                                   const CheckOptions& options, const Reducing& how) {
   Failure failure(failed, backend, options);
   if (specimen.nodes.empty() || !failure.shows_in(specimen)) return std::nullopt;
   // All wrong values look alike, so the optimiser's could otherwise turn into a kernel's on the way.
   const bool keeps_optimisation = failed.verdict == Verdict::wrong && failure.needs_optimisation(specimen);
-  auto [smallest, triggers] =
-      descend(Measured(specimen), failure, keeps_optimisation, options.profile, patience);
+  Reduced found = descend(Measured(specimen), failure, keeps_optimisation, options.profile, how.patience);
+  // By now only what the failure needs is left, so if less fails unoptimised, a pass merely uncovered that.
+  if (keeps_optimisation && how.seeks_root)
+    found = descend(found.specimen, failure, false, options.profile, how.patience);
+  auto& [smallest, triggers] = found;
   name_in_order(smallest.graph);
 
   Result reduced = run_specimen(smallest.graph, backend, options, {.keeps_evidence = true});
@@ -140,10 +143,10 @@ std::optional<Result> reduced_from(const Graph& specimen, const Result& failed, 
 void reduce(Result& finding, Backend& backend, const CheckOptions& options, const Reducing& how) try {
   if (!finding.evidence || !finding.evidence->data) return;
   const Graph specimen = specimen_of(finding.evidence->model.graph, finding.evidence->data->inputs);
-  std::optional<Result> reduced = reduced_from(specimen, finding, backend, options, how.patience);
+  std::optional<Result> reduced = reduced_from(specimen, finding, backend, options, how);
   if (how.seeks_root && finding.verdict != Verdict::timeout) {
     if (const auto root = root_of(reduced ? reduced->evidence->model.graph : specimen, backend, options)) {
-      if (auto deeper = reduced_from(root->specimen, root->result, backend, options, how.patience))
+      if (auto deeper = reduced_from(root->specimen, root->result, backend, options, how))
         reduced = std::move(deeper);
     }
   }

@@ -73,11 +73,10 @@ Measured::Measured(Graph specimen)
   complexity = {.nodes = std::ssize(graph.nodes),
                 .outputs = std::ssize(graph.outputs),
                 .oddities = std::ssize(oddities)};
-  std::set<DType> dtypes;
   for (const Node& node : graph.nodes) {
     complexity.details += std::ssize(node.attributes) + std::ssize(node.results) + std::ssize(node.operands) -
                           std::ranges::count(node.operands, absent);
-    for (const ValueId result : node.results) dtypes.insert(graph.type(result).dtype);
+    for (const ValueId result : node.results) complexity.rare_types += rarity_of(graph.type(result).dtype);
     for (const auto& [name, value] : node.attributes) {
       if (const std::optional<Ints> list = integers_in(value); list && name != "to")
         complexity.parameters += size_of({list->begin(), list->end()});
@@ -85,7 +84,7 @@ Measured::Measured(Graph specimen)
   }
   for (const ValueId leaf : leaves.data) {
     const Value& value = graph.values[leaf];
-    dtypes.insert(value.type.dtype);
+    complexity.rare_types += rarity_of(value.type.dtype);
     complexity.details += value.is_constant() ? 1 : 0;
     complexity.elements += value.type.size();
     for (const int64_t extent : value.type.shape) complexity.axes += 1 + extent;
@@ -93,7 +92,6 @@ Measured::Measured(Graph specimen)
   }
   for (const ValueId leaf : leaves.parameters)
     complexity.parameters += size_of(graph.values[leaf].contents->reals());
-  for (const DType dtype : dtypes) complexity.rare_types += rarity_of(dtype);
 }
 
 Simplifications::Simplifications(Measured specimen, const Profile& profile)
@@ -161,6 +159,11 @@ void Simplifications::settle_types() {
   for (const DType from : dtypes) {
     for (const DType to : dtypes_by_ordinariness().first(rarity_of(from)))
       edits_.emplace_back([=, this](Graph& draft) { retype(draft, specimen_.leaves, from, to); });
+  }
+  // Data may happen to have the type of its indices.
+  for (const ValueId leaf : specimen_.leaves.data) {
+    edits_.emplace_back(
+        [leaf](Graph& draft) { retype(draft, {.data = {leaf}}, draft.type(leaf).dtype, DType::float32); });
   }
 }
 

@@ -158,7 +158,15 @@ Reply Host::run(std::byte poison) {
   for (const DLTensor& output : outputs_.tensors) std::ranges::fill(with_guards(output), poison);
 
   const OpsmithTensors placed = tensors();
+  // Fresh heap memory gets the poison too, so that reading it goes wrong every time. In a large case that
+  // would cost too much, and touch pages that the plug-in never would.
+  constexpr size_t most_poisoned_bytes = size_t{4} << 20U;
+  const bool is_small =
+      outputs_.slots.empty() ||
+      outputs_.slots.back().offset + opsmith_byte_count(&outputs_.tensors.back()) <= most_poisoned_bytes;
+  if (is_small) mallopt(M_PERTURB, std::to_integer<int>(~poison));
   Reply reply = timed([&] { return plugin_->run(self_, &placed); });
+  mallopt(M_PERTURB, 0);
 
   const auto intact = [&](std::span<const std::byte> guard) {
     return std::ranges::count(guard, poison) == guard_bytes;

@@ -1,5 +1,6 @@
 #include "numerics/conversion.h"
 #include "numerics/elementwise.h"
+#include "numerics/leaf.h"
 #include "ops/rules.h"
 
 namespace opsmith::families {
@@ -19,6 +20,18 @@ Operator function(const char* name, Function f, DomainRule domain = {}) {
           }};
 }
 
+/// The specification spells it log(exp(x) + 1), which overflows long before the result would.
+Operator softplus() {
+  Operator op = function("Softplus", Function::softplus);
+  op.reference = [](const Evaluation& x) -> Lazies {
+    const Lazy y = apply(Function::softplus, x[0], x.profile());
+    const Lazy endless = scalar(x.dtype(), infinity);
+    const Lazy overflows = equal(apply(Function::exp, x[0], x.profile()), endless);
+    return select(overflows, either(y, endless), y);
+  };
+  return op;
+}
+
 }  // namespace
 
 std::vector<Operator> elementary() {
@@ -29,7 +42,7 @@ std::vector<Operator> elementary() {
       function("Log", Function::log, always(positive)),
       function("Erf", Function::erf, keeps_sign),
       function("Sigmoid", Function::sigmoid),
-      function("Softplus", Function::softplus),
+      softplus(),
       function("Sin", Function::sin),
       function("Cos", Function::cos),
       function("Tan", Function::tan),

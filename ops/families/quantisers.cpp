@@ -1,6 +1,7 @@
 // QuantizeLinear and its inverse, per tensor, per axis or per block.
 #include <algorithm>
 
+#include "ops/builder.h"
 #include "ops/constants.h"
 #include "ops/latitude.h"
 #include "ops/quantisation.h"

@@ -1,6 +1,6 @@
 // ONNX Runtime with a fault planted in it:
 //
-//   fault=NAME    one of `faults` below
+//   fault=NAME    one of `faults` below; so does the variable OPSMITH_TEST_FAULT
 //   at=compile    strikes after compiling rather than after running, if the fault needs no tensor
 //   when=TEXT     strikes only models whose bytes hold TEXT, such as an operator's name
 //   slowdown=N    does every run N times; so does the variable OPSMITH_TEST_SLOWDOWN, which no baseline sees
@@ -110,6 +110,7 @@ OpsmithStatus create(const OpsmithOption* options, size_t count, void** self, Op
   state().inner = reinterpret_cast<decltype(&opsmith_plugin)>(dlsym(library, "opsmith_plugin"))();
 
   if (const char* slowdown = std::getenv("OPSMITH_TEST_SLOWDOWN")) state().slowdown = std::stoi(slowdown);
+  if (const char* fault = std::getenv("OPSMITH_TEST_FAULT")) state().fault = fault;
   std::vector<OpsmithOption> others;
   for (const OpsmithOption& option : std::span(options, count)) {
     const std::string_view key = option.key;

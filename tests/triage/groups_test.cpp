@@ -8,10 +8,9 @@
 namespace opsmith {
 namespace {
 
-Result failure(const std::string& reason, const std::string& op = "Neg", DType dtype = DType::float32,
-               const std::string& tensor = "x") {
+Result failure(const std::string& reason, const std::string& op = "Neg", const std::string& tensor = "x") {
   GraphBuilder builder;
-  builder.output(builder.apply(op, {builder.input(tensor, {dtype, {3}})}));
+  builder.output(builder.apply(op, {builder.input(tensor, {DType::float32, {3}})}));
   return {.name = "case",
           .verdict = Verdict::error,
           .reason = reason,
@@ -19,21 +18,59 @@ Result failure(const std::string& reason, const std::string& op = "Neg", DType d
           .evidence = std::make_shared<Evidence>(Model{std::move(builder).finish()})};
 }
 
-TEST(Cause, IgnoresNumbersAndNames) {
-  EXPECT_EQ(
-      cause_of(failure("node 'first one' can't take left of {2,3} at 0x7f12, -1.5e-3\nlog", "Neg",
-                       DType::float32, "left")),
-      cause_of(failure("node 'other' can't take right of {} at 0xab34, 7", "Neg", DType::float32, "right")));
+Cause wrong(Strings ops, Strings triggers, Strings dtypes = {"float32"}, std::string pass = {}) {
+  return {.ops = std::move(ops),
+          .dtypes = std::move(dtypes),
+          .triggers = std::move(triggers),
+          .pass = std::move(pass)};
 }
 
-TEST(Cause, TellsVerdictsOperatorsTypesAndWordsApart) {
-  const std::string cause = cause_of(failure("it can't broadcast, it's bad"));
-  EXPECT_NE(cause, cause_of(failure("it can't allocate, it's bad")));
-  EXPECT_NE(cause, cause_of(failure("it can't broadcast, it's bad", "Abs")));
-  EXPECT_NE(cause, cause_of(failure("it can't broadcast, it's bad", "Neg", DType::float16)));
-  Result crash = failure("it can't broadcast, it's bad");
-  crash.verdict = Verdict::crash;
-  EXPECT_NE(cause, cause_of(crash));
+TEST(Cause, IgnoresNumbersAndNames) {
+  EXPECT_EQ(
+      cause_of(failure("node 'first one' can't take left of {2,3} at 0x7f12, -1.5e-3\nlog", "Neg", "left")),
+      cause_of(failure("node 'other' can't take right of {} at 0xab34, 7", "Neg", "right")));
+}
+
+TEST(Cause, TellsErrorsApartByTheirWordsAndOperators) {
+  const Cause cause = cause_of(failure("it can't broadcast"));
+  EXPECT_TRUE(explains(cause, cause));
+  EXPECT_FALSE(explains(cause, cause_of(failure("it can't allocate"))));
+  EXPECT_FALSE(explains(cause, cause_of(failure("it can't broadcast", "Shape"))));
+}
+
+TEST(Cause, ExplainsWhatNeedsMoreButNotWhatNeedsLess) {
+  EXPECT_TRUE(explains(wrong({"Erf"}, {"NaN"}), wrong({"Erf"}, {"NaN", "long axis"})));
+  EXPECT_FALSE(explains(wrong({"Erf"}, {"NaN"}), wrong({"Erf"}, {})));
+  EXPECT_FALSE(explains(wrong({"Erf"}, {"NaN"}), wrong({"Erf"}, {"large value"})));
+  EXPECT_FALSE(explains(wrong({"Erf"}, {"NaN"}), wrong({"Tanh"}, {"NaN"})));
+  EXPECT_FALSE(explains(wrong({"Erf"}, {}, {"float64"}), wrong({"Erf"}, {})));
+}
+
+TEST(Cause, KeepsAFusionApartFromItsKernels) {
+  const Cause fused = wrong({"MaxPool", "Pad"}, {"negative value"}, {"float32"}, "Pad_Fusion");
+  EXPECT_FALSE(resembles(wrong({"MaxPool"}, {"negative value"}), fused));
+}
+
+TEST(Cause, TakesSiblingsTogetherOnlyOverShapes) {
+  EXPECT_TRUE(explains(wrong({"ReduceMax"}, {"empty"}), wrong({"ReduceMin"}, {"empty"})));
+  EXPECT_FALSE(explains(wrong({"ReduceMax"}, {"NaN"}), wrong({"ReduceMin"}, {"NaN"})));
+}
+
+TEST(Groups, FoldSpecialCasesIntoTheGeneralOneWhateverTheOrder) {
+  const auto result = [](const Strings& triggers) {
+    return Result{.verdict = Verdict::wrong, .cause = wrong({"Pad"}, triggers)};
+  };
+  Groups groups(10);
+  const std::string special = groups.add(result({"axes", "mode=wrap"}), 1).group.id;
+  groups.add(result({"mode=reflect"}), 2);
+  EXPECT_THAT(groups.add(result({"mode=wrap"}), 3).retired, testing::ElementsAre(special));
+  groups.add(result({"mode=wrap", "scalar"}), 4);
+  ASSERT_EQ(groups.size(), 2);
+  const Group wrap = groups.sorted()[0];
+  EXPECT_EQ(wrap.cause.triggers, Strings{"mode=wrap"});
+  EXPECT_EQ(wrap.count, 3);
+  EXPECT_EQ(wrap.first_seen_seconds, 1);
+  EXPECT_EQ(wrap.variants.size(), 2);
 }
 
 TEST(Groups, KeepTheSmallestCaseWhateverTheOrder) {

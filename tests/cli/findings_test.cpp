@@ -1,0 +1,154 @@
+// Reduction, known issues and the engines, through the program.
+
+#include "tests/cli/program.h"
+
+namespace opsmith {
+namespace {
+
+using testing::HasSubstr;
+
+class Findings : public Program {
+ protected:
+  Json only_finding() const {
+    EXPECT_EQ(findings().size(), 1);
+    return document(findings().at(0) / "finding.json");
+  }
+
+  void write_chain(const std::string& name, const std::string& dtype, const std::string& nodes) const {
+    files_.write(name,
+                 fmt::format(R"({{"input_desc": [{{"tensor_name": "x", "data_type": "{}", "shape": [6, 50]}}],
+                                        "op_desc": [{}]}})",
+                             dtype, nodes));
+  }
+
+  bool is_on_the_runtime_with_known_bugs() const { return opsmith("backends").out.contains("1.24."); }
+};
+
+constexpr auto silu_among_others = R"({"name": "Abs", "input_desc": ["x"], "output_desc": "a"},
+  {"name": "Sigmoid", "input_desc": ["a"], "output_desc": "s"}, {"name": "Mul", "input_desc": ["a", "s"], "output_desc": "m"},
+  {"name": "Transpose", "input_desc": ["m"], "output_desc": "t"}, {"name": "Neg", "input_desc": ["t"], "output_desc": "y"})";
+
+TEST_F(Findings, ReductionKeepsOnlyWhatTheFailureNeeds) {
+  write_chain("graph.json", "float16", silu_among_others);
+  expect(1, "reduce graph.json" + faulty("when=Transpose,fault=crash"));
+  const Json finding = only_finding();
+  EXPECT_EQ(finding.at("verdict"), "crash");
+  EXPECT_EQ(finding.at("description"), "Transpose(float32[1])");
+  EXPECT_EQ(finding.at("causes").at(0).at("triggers"), Json::array());
+}
+
+TEST_F(Findings, NameThePassThatARealBugNeeds) {
+  if (!is_on_the_runtime_with_known_bugs()) GTEST_SKIP() << "the bug is known in ONNX Runtime 1.24";
+  write_chain("graph.json", "float64", silu_among_others);
+  EXPECT_THAT(expect(1, "run graph.json").out, HasSubstr("only when optimised: Failed to find kernel"));
+  const Json cause = only_finding().at("causes").at(0);
+  EXPECT_EQ(cause.at("ops"), Json({"Mul", "Sigmoid"}));
+  EXPECT_EQ(cause.at("dtypes"), Json({"float64"}));
+  EXPECT_EQ(cause.at("pass"), "QuickGeluFusion");
+  EXPECT_THAT(text_of(findings()[0] / "report.md"), HasSubstr("t1: float64[1] = Mul(x0, t0)"));
+  expect(0, "run graph.json --backend onnxruntime:opt=none");
+}
+
+TEST_F(Findings, OneFaultInManyGraphsIsOneFinding) {
+  expect(1, "fuzz --seed 1 --cases 60 abs neg --dtype float32 --nodes 2" + faulty("when=Neg,fault=abort"));
+  const std::vector<std::filesystem::path> all = findings();
+  const auto is_crash = [](const auto& folder) { return folder.filename().string().starts_with("crash"); };
+  ASSERT_EQ(std::ranges::count_if(all, is_crash), 1);
+  const Json finding = document(*std::ranges::find_if(all, is_crash) / "finding.json");
+  EXPECT_EQ(finding.at("ops"), Json({"Neg"}));
+  EXPECT_GE(finding.at("count"), 30);
+}
+
+TEST_F(Findings, AKnownCauseHoldsAcrossSeedsAndHidesNoNewFault) {
+  if (!is_on_the_runtime_with_known_bugs()) GTEST_SKIP() << "the bug is known in ONNX Runtime 1.24";
+  const std::string fuzz = "fuzz erf --dtype float32 --cases 40" + faulty("when=Erf");
+  expect(1, fuzz + " --seed 1");
+  EXPECT_EQ(only_finding().at("causes").at(0).at("triggers"), Json({"NaN"}));
+  EXPECT_THAT(opsmith("accept out --known known.json").out, HasSubstr("Added 1 issue"));
+  EXPECT_THAT(opsmith("accept out --known known.json").out, HasSubstr("Added 0 issues"));
+
+  expect(0, fuzz + " --seed 2 --known known.json");
+  EXPECT_EQ(summary().at("findings"), 0);
+  EXPECT_EQ(summary().at("known").size(), 1);
+  EXPECT_EQ(
+      shell("OPSMITH_TEST_FAULT=corrupt " + program() + ' ' + fuzz + " --seed 2 --known known.json --out out")
+          .status,
+      1);
+  EXPECT_EQ(only_finding().at("causes").at(0).at("triggers"), Json::array());
+}
+
+TEST_F(Findings, AKnownIssueThatIsMendedIsPointedOut) {
+  files_.write_graph("graphs/neg.json", "Neg");
+  for (const std::string command : {"run graphs", "fuzz neg --dtype float32 --cases 5 --seed 1"}) {
+    const std::string run = command + faulty("when=Neg") + " --out out";
+    const std::string broken = "OPSMITH_TEST_FAULT=corrupt " + program() + ' ' + run;
+    EXPECT_EQ(shell(broken).status, 1);
+    shell("rm -f known.json; " + program() + " accept out --known known.json");
+    EXPECT_EQ(shell(broken + " --known known.json").status, 0);
+    EXPECT_EQ(summary().at("no_longer_reproduce").size(), 0);
+    EXPECT_THAT(opsmith(run + " --known known.json").out, HasSubstr("no longer reproducing"));
+    EXPECT_EQ(summary().at("no_longer_reproduce").size(), 1);
+  }
+}
+
+TEST_F(Findings, AKnownIssueIsForOneBackendAndOneCase) {
+  files_.write_graph("graphs/1.json", "Neg");
+  expect(1, "run graphs" + faulty("fault=corrupt"));
+  opsmith("accept out --known known.json");
+  expect(0, "run ./graphs --known known.json" + faulty("fault=corrupt"));
+  expect(1, "run graphs --known known.json" + faulty("fault=corrupt,opt=none"));
+  files_.write_graph("graphs/2.json", "Neg");
+  expect(1, "run graphs --known known.json" + faulty("fault=corrupt"));
+}
+
+TEST_F(Findings, ConformWithAKnownFileFailsOnANewGap) {
+  const std::string conform = "conform tan --cases 2 --dtype float32 --dtype float64";
+  files_.write("known.json", R"({"format": 1, "issues": []})");
+  expect(0, conform);
+  expect(1, conform + " --known known.json");
+  opsmith("accept out --known known.json");
+  EXPECT_EQ(document("known.json").at("issues").at(0).at("case"), "Tan:float64");
+  expect(0, conform + " --known known.json");
+}
+
+TEST_F(Findings, ABrokenKnownFileIsNamedWithThePlace) {
+  files_.write("known.json",
+               R"({"format": 1, "issues": [{"id": "a", "backend": "b", "verdict": "wrung", "case": "c"}]})");
+  EXPECT_THAT(expect(2, "fuzz add --known known.json").err,
+              HasSubstr("known.json: issue 1: 'wrung' is no verdict"));
+}
+
+TEST_F(Findings, SupportIsProbedOnceAndKeepsRefusalsRare) {
+  const std::string fuzz =
+      "XDG_CACHE_HOME=$PWD/cache " + program() + " fuzz --seed 1 --cases 1500 --compile-only --out out";
+  shell(fuzz);
+  EXPECT_LT(summary().at("verdicts").value("unsupported", 0), 75);
+  const auto first = results();
+  const std::filesystem::path cached = *std::filesystem::directory_iterator(files_ / "cache/opsmith/support");
+  const auto written = std::filesystem::last_write_time(cached);
+  shell(fuzz);
+  EXPECT_EQ(std::filesystem::last_write_time(cached), written);
+  EXPECT_EQ(results().at(first.begin()->first).at("description"), first.begin()->second.at("description"));
+}
+
+TEST_F(Findings, LibFuzzerKeepsItsCorpusAndItsFindingsReplay) {
+  const std::string fuzz =
+      "fuzz neg --dtype int32 --engine libfuzzer --engine-corpus kept --seed 1 --cases 200";
+  expect(1, fuzz + faulty("fault=corrupt"));
+  EXPECT_EQ(summary().at("cases"), 200);
+  EXPECT_FALSE(std::filesystem::is_empty(files_ / "kept"));
+  const std::string replay = only_finding().at("replay");
+  EXPECT_THAT(replay, HasSubstr("--choices "));
+  EXPECT_EQ(shell(replay + " --out again").status, 1);
+  expect(0, fuzz);
+}
+
+TEST_F(Findings, APackedConvolutionPasses) {
+  expect(0,
+         "fuzz conv --dtype float32 --cases 20 --seed 1 --layout nhwc8h8w32c --layout input=NHWC --layout "
+         "filter=oihw8i32o4i");
+  EXPECT_THAT(expect(2, "fuzz conv --layout filter=NHWC").err, HasSubstr("not one of the axes OIHW"));
+}
+
+}  // namespace
+}  // namespace opsmith

@@ -1,0 +1,1 @@
+opsmith_tests(fuzz opsmith_fuzz)
