@@ -15,11 +15,11 @@ const BackendInfo& Backend::info() const { return supervisor_->info(); }
 
 Timing Backend::compile(const Model& model, const Limits& limits, const Strings& disabled) {
   const Graph& graph = model.graph;
-  Program program{.bytes = supervisor_->format() == "onnx" ? to_onnx(model) : to_composite_json(graph),
-                  .folder = model.folder,
-                  .disabled = disabled};
+  Submission program{.bytes = supervisor_->format() == "onnx" ? to_onnx(model) : to_composite_json(graph),
+                     .folder = model.folder,
+                     .disabled = disabled};
   const auto port = [&](const std::string& name, ValueId value) {
-    return Program::Port{name, storage_type(graph.type(value))};
+    return Submission::Port{name, storage_type(graph.type(value))};
   };
   for (const ValueId value : graph.inputs) program.inputs.push_back(port(graph.values[value].name, value));
   for (const Output& output : graph.outputs) program.outputs.push_back(port(output.name, output.value));

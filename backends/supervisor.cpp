@@ -45,7 +45,7 @@ worker::Request start_request(const BackendSpec& spec) {
 }
 
 /// Lays tensors out from `end` on, each between two guards, and moves `end` past them.
-std::vector<worker::Slot> lay_out(std::vector<Program::Port> ports, size_t& end) {
+std::vector<worker::Slot> lay_out(std::vector<Submission::Port> ports, size_t& end) {
   std::vector<worker::Slot> slots;
   slots.reserve(ports.size());
   for (auto& [name, type] : ports) {
@@ -106,7 +106,7 @@ Timing Supervisor::ask(const worker::Request& request, std::string_view payload,
   }
 }
 
-Timing Supervisor::compile(Program program, const Limits& limits) {
+Timing Supervisor::compile(Submission program, const Limits& limits) {
   arena_bytes_ = 0;
   compile_ = {.command = Command::compile,
               .folder = program.folder.empty() ? "" : fs::absolute(program.folder),

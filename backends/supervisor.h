@@ -13,7 +13,7 @@
 namespace opsmith {
 
 /// A model in the format that a plug-in takes.
-struct Program {
+struct Submission {
   struct Port {
     std::string name;
     TensorType type;
@@ -35,7 +35,7 @@ class Supervisor {
   /// `onnx` or `composite`.
   const std::string& format() const { return format_; }
 
-  Timing compile(Program program, const Limits& limits);
+  Timing compile(Submission program, const Limits& limits);
   std::span<const Tensor> inputs();
   std::span<const Tensor> outputs();
   Timing run();

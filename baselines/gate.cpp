@@ -70,8 +70,7 @@ class Screening : public Sink {
   std::string version_;
 };
 
-void conclude(Subject& subject, const Comparison& outcome, Sink& sink,
-              const Measurement* baseline = nullptr) {
+void conclude(Subject& subject, const Ruling& outcome, Sink& sink, const Measurement* baseline = nullptr) {
   for (Result& result : std::exchange(subject.results, {})) {
     result.verdict = outcome.verdict;
     result.reason = outcome.reason;
@@ -173,7 +172,7 @@ size_t update_baseline(const CaseSource& cases, const RunOptions& run, const Bas
 
   for (Subject& subject : subjects) {
     const double noise = subject.measurement.noise();
-    Comparison outcome{.reason = "recorded " + time_text(subject.measurement.fastest())};
+    Ruling outcome{.reason = "recorded " + time_text(subject.measurement.fastest())};
     if (noise > options.limit) {
       outcome = {Verdict::inconclusive, fmt::format("{}, but its fastest rounds differ by {:.0f}%",
                                                     outcome.reason, 100 * (noise - 1))};

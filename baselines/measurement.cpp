@@ -35,7 +35,7 @@ std::vector<Measurement> measure(size_t count, int rounds, const Round& round, c
   return measurements;
 }
 
-Comparison compare(const Measurement& now, const Measurement& baseline, double limit) {
+Ruling compare(const Measurement& now, const Measurement& baseline, double limit) {
   const double ratio = now.fastest() / baseline.fastest();
   const std::string figures = fmt::format("{} against {} in the baseline: {:.2f} times",
                                           time_text(now.fastest()), time_text(baseline.fastest()), ratio);

@@ -36,13 +36,13 @@ using Doubt = std::function<bool(size_t index, const Measurement&)>;
 /// that fails is dropped, and its measurement is empty.
 std::vector<Measurement> measure(size_t count, int rounds, const Round& round, const Doubt& in_doubt);
 
-struct Comparison {
+struct Ruling {
   Verdict verdict = Verdict::pass;  ///< Or `slow`, or `inconclusive`.
   std::string reason;
 };
 
 /// `slow` if the ratio of the times passes `limit` by more than the noise of either could explain.
-Comparison compare(const Measurement& now, const Measurement& baseline, double limit);
+Ruling compare(const Measurement& now, const Measurement& baseline, double limit);
 
 /// `3.21 us`, `45.6 ms`.
 std::string time_text(double seconds);

@@ -2,9 +2,10 @@
 //
 //   bench_sharpness PATH...
 //
-// The shallow graphs are those under the paths and some generated operators; the deep ones are built here. A fault
-// counts if, on some input set, it moves some output element by more than 64 of its own ULP (4 in a 16-bit type; at
-// all in an integer). The tolerances see the same inputs, against the same backend without the fault.
+// The shallow graphs are those under the paths and some generated operators; the deep ones are built here. A
+// fault counts if, on some input set, it moves some output element by more than 64 of its own ULP (4 in a
+// 16-bit type; at all in an integer). The tolerances see the same inputs, against the same backend without
+// the fault.
 #include <fmt/base.h>
 
 #include <map>
@@ -59,9 +60,14 @@ Score differences(const std::vector<Tensor>& right, const std::vector<Tensor>& w
     for (int64_t i = 0, size = expected == got ? 0 : got.size(); i < size; ++i) {
       const double truth = expected.real(i);
       const double value = got.real(i);
-      if (is_float(type.dtype) ? value == truth || (std::isnan(value) && std::isnan(truth)) : expected.integer(i) == got.integer(i)) continue;
-      const auto beyond = [&](double limit) { return !std::isfinite(value - truth) || std::abs(value - truth) > limit; };
-      score.faults |= !is_float(type.dtype) || beyond((type.bits <= 16 ? 4 : 64) * ulp_at(truth, type.format));
+      if (is_float(type.dtype) ? value == truth || (std::isnan(value) && std::isnan(truth))
+                               : expected.integer(i) == got.integer(i))
+        continue;
+      const auto beyond = [&](double limit) {
+        return !std::isfinite(value - truth) || std::abs(value - truth) > limit;
+      };
+      score.faults |=
+          !is_float(type.dtype) || beyond((type.bits <= 16 ? 4 : 64) * ulp_at(truth, type.format));
       score.nnsmith |= beyond(1e-3 + (1e-2 * std::abs(truth)));
       score.akg |= beyond(akg_tolerance * (1 + std::abs(truth)));
     }
@@ -72,7 +78,8 @@ Score differences(const std::vector<Tensor>& right, const std::vector<Tensor>& w
 class Bench {
  public:
   void measure(const std::string& name, const Graph& source, const char* depth, int sites) {
-    const Case subject{.model = {lower(source, &Operator::is_standard).graph}, .seed = derive_seed(1, source.name)};
+    const Case subject{.model = {lower(source, &Operator::is_standard).graph},
+                       .seed = derive_seed(1, source.name)};
     const Result clean = check(subject, backend_, {});
     // A graph that the backend lacks, or gets wrong already, is not otherwise correct.
     if (clean.verdict != Verdict::pass && clean.verdict != Verdict::inconclusive) {
@@ -85,16 +92,20 @@ class Bench {
       choices.shuffle(positions);
       int left = sites;
       for (const size_t position : positions) {
-        const std::optional<Model> model = plant(subject.model, fault, [&](size_t node) { return node == position; });
+        const std::optional<Model> model =
+            plant(subject.model, fault, [&](size_t node) { return node == position; });
         if (!model) continue;
-        count({.name = name + ", node " + std::to_string(position), .model = *model, .seed = subject.seed}, fault, right, depth);
+        count({.name = name + ", node " + std::to_string(position), .model = *model, .seed = subject.seed},
+              fault, right, depth);
         if (--left == 0) break;
       }
     }
   }
 
   void print() const {
-    fmt::println("| fault | planted | opsmith | NNSmith's tolerance | AKG's tolerance |\n| --- | --- | --- | --- | --- |");
+    fmt::println(
+        "| fault | planted | opsmith | NNSmith's tolerance | AKG's tolerance |\n| --- | --- | --- | --- | "
+        "--- |");
     for (const auto* table : {&by_fault_, &by_depth_}) {
       for (const auto& [name, score] : *table) print_row(name, score);
     }
@@ -112,13 +123,15 @@ class Bench {
     if (score.faults == 0) return;
     const Result result = check(faulty, backend_, {});
     score.opsmith = result.verdict == Verdict::wrong ? 1 : 0;
-    if (score.opsmith == 0) fmt::println(stderr, "missed ({}): {} in {}", to_string(result.verdict), fault.name, faulty.name);
+    if (score.opsmith == 0)
+      fmt::println(stderr, "missed ({}): {} in {}", to_string(result.verdict), fault.name, faulty.name);
     for (Score* tally : {&by_fault_[fault.name], &by_depth_[depth], &total_}) *tally += score;
   }
 
   static void print_row(std::string_view name, const Score& score) {
     const auto share = [&](int caught) { return 100.0 * caught / score.faults; };
-    fmt::println("| {} | {} | {:.1f}% | {:.1f}% | {:.1f}% |", name, score.faults, share(score.opsmith), share(score.nnsmith), share(score.akg));
+    fmt::println("| {} | {} | {:.1f}% | {:.1f}% | {:.1f}% |", name, score.faults, share(score.opsmith),
+                 share(score.nnsmith), share(score.akg));
   }
 
   Backend backend_{{}};
@@ -130,22 +143,29 @@ class Bench {
 void run(const std::vector<std::filesystem::path>& paths) {
   using enum DType;
   Bench bench;
-  for (const auto& path : find_models(paths)) bench.measure(path, read_model(path).graph, "shallow graphs", sites_per_shallow_graph);
+  for (const auto& path : find_models(paths))
+    bench.measure(path, read_model(path).graph, "shallow graphs", sites_per_shallow_graph);
   const std::vector<FuzzRequest> requests = {
-      {.operators = {"Greater", "LessOrEqual", "Round", "Div", "ReduceSum", "ReduceMean", "MatMul", "Softmax"}, .dtypes = {float32}},
-      {.operators = {"Less", "Sub", "Exp", "ReduceSum", "MatMul", "Gelu", "Conv", "LayerNormalization"}, .dtypes = {float16}},
+      {.operators = {"Greater", "LessOrEqual", "Round", "Div", "ReduceSum", "ReduceMean", "MatMul",
+                     "Softmax"},
+       .dtypes = {float32}},
+      {.operators = {"Less", "Sub", "Exp", "ReduceSum", "MatMul", "Gelu", "Conv", "LayerNormalization"},
+       .dtypes = {float16}},
       {.operators = {"Add", "Sqrt", "Tanh", "ReduceSum", "MatMul"}, .dtypes = {float64}},
       {.operators = {"Sub", "Mul", "Abs", "GreaterOrEqual", "MatMul"}, .dtypes = {int32}},
       {.operators = {"Add", "Neg", "Transpose"}, .dtypes = {int64}}};
   for (const FuzzRequest& request : requests) {
     for (uint64_t index = 0; index < 3 * request.operators.size(); ++index) {
-      const Graph graph = generate_case(request, 1, index).model.graph;
+      const FuzzRequest one{.operators = {request.operators[index % request.operators.size()]},
+                            .dtypes = request.dtypes};
+      const Graph graph = Generator(one).at(1, index).model.graph;
       bench.measure(describe(graph), graph, "shallow graphs", 1);
     }
   }
   for (const DType dtype : {float32, float16}) {
-    for (const Graph& graph : {perceptron(3, dtype), perceptron(8, dtype), transformer(1, dtype), transformer(4, dtype),
-                               residual_network(2, dtype), residual_network(5, dtype)}) {
+    for (const Graph& graph :
+         {perceptron(3, dtype), perceptron(8, dtype), transformer(1, dtype), transformer(4, dtype),
+          residual_network(2, dtype), residual_network(5, dtype)}) {
       const std::string name = fmt::format("{} {} of {} nodes", dtype, graph.name, graph.nodes.size());
       bench.measure(name, graph, "deep graphs", sites_per_deep_graph);
     }

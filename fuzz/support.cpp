@@ -16,7 +16,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// One refusal may be of an attribute's form, so a binding gets several draws to be accepted.
-constexpr int draws_per_binding = 6;
+constexpr int draws_per_binding = 8;
+/// A refusal that is the same for several draws running is of the types.
+constexpr int most_repeats = 2;
 constexpr size_t most_bindings = 2048;
 
 std::string version_key(const Operator& op, const Signature& signature) {
@@ -62,6 +64,8 @@ struct Probe {
   Binding drawn;  ///< The specification's text, or an operand left out, can make it differ.
   std::optional<Verdict> verdict;
   bool was_refused = false;
+  std::string refusal;
+  int repeats = 0;  ///< Of that refusal.
 };
 
 std::vector<Probe> all_probes() {
@@ -83,6 +87,9 @@ class ProbeSink : public Sink {
   void add(Result result) override {
     Probe& probe = probes_[std::stoull(result.name)];
     probe.verdict = result.verdict;
+    probe.repeats =
+        result.verdict == Verdict::unsupported && result.reason == probe.refusal ? probe.repeats + 1 : 0;
+    probe.refusal = std::move(result.reason);
     probe.was_refused = probe.was_refused || result.verdict == Verdict::unsupported;
   }
 
@@ -125,7 +132,7 @@ Support Support::probe(RunOptions options) {
       Choices choices(derive_seed(round, index));
       const Wishes wishes{.elements = 16, .prefers = preference_for(probe.wanted)};
       subject.model.graph = single_node(*probe.op, probe.opset, wishes, choices);
-      if (const auto objection = onnx_objection(subject.model.graph)) fail("{}", *objection);
+
       probe.drawn = binding_of(subject.model.graph, subject.model.graph.nodes[0]);
     };
     ProbeSink sink(probes);
@@ -133,9 +140,8 @@ Support Support::probe(RunOptions options) {
     std::erase_if(probes, [&](const Probe& probe) {
       // What always fails in some other way is no gap but a bug, for the run to find.
       const bool is_taken = probe.verdict == Verdict::pass || probe.verdict == Verdict::wrong ||
-                            (round == draws_per_binding && !probe.was_refused &&
-                             probe.verdict != Verdict::invalid && !probe.drawn.empty());
-      if (!is_taken) return false;
+                            (round == draws_per_binding && !probe.was_refused && !probe.drawn.empty());
+      if (!is_taken) return probe.repeats == most_repeats;
       std::vector<Binding>& known =
           support.bindings_[version_key(*probe.op, *probe.op->signature_in(probe.opset))];
       if (!std::ranges::contains(known, probe.drawn)) known.push_back(probe.drawn);

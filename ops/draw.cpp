@@ -234,6 +234,11 @@ Reals Draw::reals(std::string_view name, Reals proposed) {
   return std::get<Reals>(parameter(name, std::move(proposed)));
 }
 
+void Draw::spell_out(const std::string& name) {
+  if (wished(name) == nullptr)
+    plan_.attributes.try_emplace(name, signature_.attributes.at(name).fallback.value());
+}
+
 bool Draw::flag(std::string_view name, double probability) {
   return has(name) && integer(name, choices_.chance(probability) ? 1 : 0) != 0;
 }

@@ -103,6 +103,8 @@ class Draw {
   Ints integers(std::string_view name, Ints proposed);
   Reals reals(std::string_view name, Reals proposed);
   Attribute parameter(std::string_view name, Attribute proposed);
+  /// Writes an attribute out although it has its default.
+  void spell_out(const std::string& name);
   /// 0 or 1; false where this opset lacks it.
   bool flag(std::string_view name, double probability = 0.5);
   /// An axis below `rank`, sometimes written from the back. Gives it counted from the front.

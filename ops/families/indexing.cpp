@@ -4,6 +4,7 @@
 #include "numerics/elementwise.h"
 #include "numerics/movement.h"
 #include "numerics/positions.h"
+#include "numerics/scans.h"
 #include "numerics/sums.h"
 #include "ops/rules.h"
 
@@ -251,7 +252,7 @@ Merge merge_of(const Evaluation& x) {
   profile.half_accumulators = true;
   return {[reduction, profile](const Lazy& terms) {
     if (reduction == "add") return reduce_sum(terms, {1}, profile);
-    if (reduction == "mul") fail<NoReference>("no reference for scattered products");
+    if (reduction == "mul") return reduce_product(terms, {1}, profile);
     return reduction == "max" ? reduce_maximum(terms, {1}) : reduce_minimum(terms, {1});
   }};
 }

@@ -332,6 +332,7 @@ Operator mean_variance_normalization() {
             Shape shape = draw.operand(0, {.min_rank = usual ? 4 : 1, .may_be_empty = false, .axes = "axes"});
             const int64_t rank = std::ssize(shape);
             const Ints axes = usual ? Ints{0, 2, 3} : draw.axes(rank, choices.between(1, rank));
+            draw.spell_out("axes");  // Nor does it take the default.
             // With no epsilon, a few elements are too likely to have next to no variance.
             int64_t count = 1;
             for (const int64_t axis : axes) count *= shape[axis];

@@ -129,6 +129,7 @@ void draw_stft(Draw& draw) {
   const int64_t step = draw.extent(frame + 3);
   draw.integer("frame_step", step);
   const int64_t parts = draw.flag("onesided") ? 1 : choices.between(1, 2);
+  draw.spell_out("onesided");  // ONNX's shape inference assumes the other default.
   draw.operand_shaped(0, {draw.extent(3), frame + choices.between(0, 5 * step), parts});
 }
 

@@ -30,22 +30,22 @@ onnx::ModelProto parse(const std::string& graph, int opset = 21, int ir_version 
   return model;
 }
 
-Program program_of(const onnx::ModelProto& model) {
+Submission program_of(const onnx::ModelProto& model) {
   const auto port = [](const onnx::ValueInfoProto& value) {
-    Program::Port made{value.name(), {*dtype_from_onnx(value.type().tensor_type().elem_type()), {}}};
+    Submission::Port made{value.name(), {*dtype_from_onnx(value.type().tensor_type().elem_type()), {}}};
     for (const auto& extent : value.type().tensor_type().shape().dim())
       made.type.shape.push_back(extent.dim_value());
     return made;
   };
-  Program program{.bytes = model.SerializeAsString()};
+  Submission program{.bytes = model.SerializeAsString()};
   for (const auto& value : model.graph().input()) program.inputs.push_back(port(value));
   for (const auto& value : model.graph().output()) program.outputs.push_back(port(value));
   return program;
 }
 
-Program program_of(const std::string& graph) { return program_of(parse(graph)); }
+Submission program_of(const std::string& graph) { return program_of(parse(graph)); }
 
-Program binary(std::string_view op, int64_t size = 3) {
+Submission binary(std::string_view op, int64_t size = 3) {
   return program_of(
       fmt::format("(float[{1}] a, float[{1}] b) => (float[{1}] c) {{ c = {0}(a, b) }}", op, size));
 }
@@ -55,7 +55,7 @@ BackendSpec faulty(const std::string& options) {
 }
 
 /// Runs the program with 1, 2, 3... in every input, and gives the first output.
-std::vector<double> compute(Supervisor& supervisor, Program program, const Limits& limits = {}) {
+std::vector<double> compute(Supervisor& supervisor, Submission program, const Limits& limits = {}) {
   supervisor.compile(std::move(program), limits);
   for (const Tensor& input : supervisor.inputs()) {
     for (int64_t i = 0; i < input.size(); ++i) input.set_integer(i, i + 1);
@@ -285,7 +285,7 @@ TEST(OnnxRuntime, AnOutputOfAnotherShapeOrTypeIsWrong) {
   Supervisor supervisor({});
   const auto expecting = [&](const std::string& graph, const TensorType& type) {
     return [&supervisor, graph, type] {
-      Program program = program_of(graph);
+      Submission program = program_of(graph);
       program.outputs[0].type = type;
       compute(supervisor, program);
     };
@@ -313,8 +313,8 @@ TEST(OnnxRuntime, RefusalsAreUnsupported) {
   EXPECT_THAT(running(parse("(bool[3] x, int64[1] i, bool[1] u) => (bool[3] y) { y = "
                             "ScatterElements<reduction=\"max\">(x, i, u) }")),
               fails_as(Failure::unsupported, "bool data type is not supported"));
-  EXPECT_THAT(running(parse("(float[1] x, int64[3] i) => (float[3] y) { y = Gather(x, i) }")),
-              fails_as(Failure::error, "out of data bounds"));
+  EXPECT_THAT(running(parse("(float[2] x, float[N] z) => (float[2] y) { y = Add(x, z) }")),
+              fails_as(Failure::error, "broadcast"));
 }
 
 TEST(OnnxRuntime, FindsExternalData) {
@@ -322,7 +322,7 @@ TEST(OnnxRuntime, FindsExternalData) {
   fs::create_directories(folder);
   const std::array<float, 2> weights{10, 20};
   std::ofstream(folder / "weights.bin").write(reinterpret_cast<const char*>(weights.data()), sizeof weights);
-  Program program = program_of(
+  Submission program = program_of(
       R"((float[2] x) => (float[2] y) <float[2] w = ["location": "weights.bin"]> { y = Add(x, w) })");
   program.folder = fs::relative(folder);
   Supervisor supervisor({});

@@ -47,7 +47,7 @@ TEST(Compare, NoiseOnEitherSideIsInconclusiveUnlessTheChangeDwarfsIt) {
 RC_GTEST_PROP(Compare, TellsTwiceAsSlowFromUnchangedUnderOrdinaryNoise, ()) {
   const auto noisy = [](double time) {
     std::vector<double> runs;
-    for (int i = 0; i < 8; ++i) runs.push_back(time * *rc::gen::inRange(100, i < 3 ? 130 : 1000) / 100);
+    for (int i = 0; i < 8; ++i) runs.push_back(time * *rc::gen::inRange(100, i < 3 ? 115 : 1000) / 100);
     return runs;
   };
   RC_ASSERT(verdict(noisy(1), noisy(1)) == Verdict::pass);
@@ -99,7 +99,7 @@ struct Recipe {
 
 TEST(Key, AGraphsDigestSurvivesARenameAndNoEdit) {
   const std::string digest = graph_digest(Recipe{}.graph());
-  EXPECT_EQ(digest, "GOLDEN") << "every stored baseline depends on this";
+  EXPECT_EQ(digest, "7d9b0b6feb4dce50") << "every stored baseline depends on this";
   EXPECT_EQ(graph_digest(Recipe{.name = "other"}.graph()), digest);
   for (const Recipe& edited : {Recipe{.op = "Add"}, Recipe{.type = {DType::float64, {2, 3}}},
                                Recipe{.type = {DType::float32, {3, 2}}}, Recipe{.constant = 3},

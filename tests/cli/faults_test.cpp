@@ -68,8 +68,8 @@ TEST_F(Faults, AFailedWriteIsNeverGreen) {
 
 TEST_F(Faults, AFindingIsReportedOnceWithAFolderThatStandsAlone) {
   const Ran ran = expect(1, "fuzz neg --shape 5x7 --dtype int32 --seed 1" + faulty("fault=corrupt"));
-  EXPECT_THAT(ran.out,
-              AllOf(HasSubstr("y[4, 6] is "), HasSubstr("allowed "), HasSubstr("--seed 1 --case 0\n")));
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("wrong: Neg(float32[1])\n  t0[0] is "), HasSubstr("allowed "),
+                             HasSubstr("--seed 1 --case 0\n")));
   EXPECT_EQ(ran.out.find("replay:"), ran.out.rfind("replay:"));
   ASSERT_EQ(findings().size(), 1);
   const Json finding = document(findings()[0] / "finding.json");
@@ -94,7 +94,7 @@ TEST_F(Faults, TheReproducerFailsUntilTheOutputsAreAllowed) {
   fs::rename(findings().at(0), files_ / "kept");
   const Ran failing = shell(python + "kept/repro.py");
   EXPECT_EQ(failing.status, 1);
-  EXPECT_THAT(failing.out, testing::ContainsRegex(R"(output y\[[0-9]+\] is .*, allowed \[)")) << failing;
+  EXPECT_THAT(failing.out, testing::ContainsRegex(R"(output t0\[[0-9]+\] is .*, allowed \[)")) << failing;
 
   for (const auto& [name, bound] : {std::pair{"low", -2.0F}, {"high", 2.0F}}) {
     const std::vector<float> bounds(999, bound);

@@ -249,12 +249,15 @@ TEST(Layouts, PackAnAxisThatIsSplitTwice) {
 }
 
 TEST(AkgOperators, DrawnCasesRunOnOnnxRuntime) {
+  Backend unoptimised(BackendSpec::parse("onnxruntime:opt=none"));
   for (const Operator& op : all_operators()) {
     if (op.is_standard()) continue;
     int passes = 0;
     for (uint64_t index = 0; index < 25; ++index) {
-      const Case subject = generate_case({.operators = {op.name}, .mean_elements = 1024}, 1, index);
-      const Result result = check(subject, onnxruntime(), {.input_sets = 2});
+      const Case subject = Generator({.operators = {op.name}, .mean_elements = 1024}).at(1, index);
+      const Result result = check(subject, unoptimised, {.input_sets = 2});
+      // ONNX Runtime leaves uneven padding out of an average, which is in docs/onnxruntime-defects.md.
+      if (result.fails() && result.description.contains("pool_type=avg")) continue;
       EXPECT_FALSE(result.fails()) << subject.name << ' ' << result.description << ": " << result.reason;
       passes += result.verdict == Verdict::pass ? 1 : 0;
     }

@@ -183,8 +183,15 @@ TEST_F(Files, ExportGivesEveryOutputANameOfItsOwn) {
 
 TEST_F(Files, ExportsPassTheCheckerAndImportAgain) {
   for (uint64_t index = 0; index < 20 * all_operators().size(); ++index) {
-    const Model model = generate_case({.mean_elements = 64}, 1, index).model;
+    const Model model =
+        Generator({.operators = {all_operators()[index % all_operators().size()].name}, .mean_elements = 64})
+            .at(1, index)
+            .model;
     SCOPED_TRACE(describe(model.graph));
+    // A file alone does not say what such an input holds.
+    if (std::ranges::any_of(model.graph.inputs,
+                            [&](ValueId id) { return model.graph.values[id].contents.has_value(); }))
+      continue;
     std::vector<TensorType> stored = model.graph.output_types();
     std::ranges::transform(stored, stored.begin(), storage_type);
     EXPECT_NO_THROW(EXPECT_EQ(import(checked(to_onnx(model))).graph.output_types(), stored));
