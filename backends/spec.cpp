@@ -56,7 +56,7 @@ std::span<const BackendKind> backend_kinds() {
        {{"lib", "the libonnxruntime.so to load"},
         {"opt", "how far graphs are optimised", "all", {"none", "basic", "extended", "all"}},
         {"threads", "threads inside an operator", "1"}},
-       Seconds(5)},
+       Seconds(2)},
       {"plugin", "any library with opsmith's C interface; other options go to it", {{"lib", "the library"}}},
   };
   return kinds;

@@ -47,7 +47,7 @@ Option declare(Shared option, Settings& settings) {
               [&](Text text) { run.jobs = static_cast<int>(parse_count(text, 1, most_jobs)); }};
     case Shared::timeout:
       return {"--timeout", "T",
-              "For each compilation and each run (default: 60s, 5s for a generated case on onnxruntime, and "
+              "For each compilation and each run (default: 60s, 2s for a generated case on onnxruntime, and "
               "more for a large case)",
               [&](Text text) { run.timeout = parse_duration(text); }};
     case Shared::memory:

@@ -22,7 +22,7 @@ class Failure {
         backend_(backend),
         options_(std::move(options)) {
     // Waiting out every hang in full would leave no time to reduce it. The last step is checked in full.
-    if (verdict_ == Verdict::timeout) options_.limits.timeout /= 30;
+    if (verdict_ == Verdict::timeout) options_.limits.timeout /= 20;
   }
 
   bool is_like(const Result& result) const {

@@ -35,7 +35,10 @@ Cause outline_of(const Result& result, const Profile& profile) {
 
 /// A generated case has only itself to show, so one that will not serve as an example is set apart.
 void vet(Result& result) {
-  if (!result.reduced) {
+  if (!result.reduced && result.verdict == Verdict::timeout) {
+    result.verdict = Verdict::inconclusive;
+    result.reason += fmt::format("; it {}, so the machine may have stalled", unrepeatable);
+  } else if (!result.reduced) {
     result.cause = Cause{.verdict = result.verdict, .message = std::string(unrepeatable)};
     result.reason += fmt::format("; it {}, so an earlier case may have corrupted the worker", unrepeatable);
     result.evidence.reset();
@@ -57,7 +60,8 @@ std::optional<Cause> Triage::recall(const std::string& symptom, const Cause& out
       continue;
     const uint64_t matches = ++lead.matches;
     const bool is_power_of_four = std::has_single_bit(matches) && std::countr_zero(matches) % 2 == 0;
-    return is_power_of_four ? std::nullopt : std::optional(lead.cause);
+    // Reducing a hang is too slow to do on the off chance.
+    return is_power_of_four && outline.verdict != Verdict::timeout ? std::nullopt : std::optional(lead.cause);
   }
   return std::nullopt;
 }

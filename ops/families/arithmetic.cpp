@@ -19,13 +19,29 @@ auto folded(Lazy (*combine)(const Lazy&, const Lazy&)) {
   return [combine](const Evaluation& x) { return *std::ranges::fold_left_first(x.operands(), combine); };
 }
 
+/// The value of an operand that is one known float.
+std::optional<double> lone_float(const Call& call, size_t operand) {
+  const std::optional<Tensor>& contents = call.known_contents(operand);
+  return contents && contents->size() == 1 && is_float(contents->dtype()) ? std::optional(contents->real(0))
+                                                                          : std::nullopt;
+}
+
 Domain difference_domain(const Call& call, size_t operand, const Domain& result) {
+  if (const auto other = lone_float(call, 1 - operand);
+      other && result.binding && std::isfinite(result.high - result.low)) {
+    return operand == 0 ? Domain{result.low + *other, result.high + *other, false, true}
+                        : Domain{*other - result.high, *other - result.low, false, true};
+  }
   const Domain domain = keeps_sign(call, operand, result);
   // As in 1 - beta: a small enough subtrahend leaves the difference positive.
   return operand == 1 && domain.nonzero ? Domain{.low = 0, .high = 0.125, .binding = result.binding} : domain;
 }
 
 Domain product_domain(const Call& call, size_t operand, const Domain& result) {
+  // What is multiplied by nearly the largest float is a mask. Anything else would overflow.
+  const std::optional<double> factor = lone_float(call, 1 - operand);
+  if (call.node().op == "Mul" && factor && std::abs(*factor) > info(call.dtype()).format.max / 16)
+    return {.low = 0, .high = 1, .binding = true};
   if (result.low < 0) return {.nonzero = result.nonzero, .binding = result.nonzero && result.binding};
   return call.same(0, 1) ? Domain{.nonzero = result.nonzero} : keeps_sign(call, operand, result);
 }

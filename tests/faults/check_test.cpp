@@ -14,9 +14,9 @@ namespace {
 
 using testing::HasSubstr;
 
-Result checked(Model model) {
+Result checked(Model model, const CheckOptions& options = {}) {
   Backend backend({});
-  return check({.name = "case", .model = std::move(model), .seed = 1}, backend, {});
+  return check({.name = "case", .model = std::move(model), .seed = 1}, backend, options);
 }
 
 Model with_fault(const Graph& graph, std::string_view fault, size_t position) {
@@ -39,8 +39,11 @@ TEST(Check, ADeepGraphPassesOnlyWithIntermediatesExposedAndSaysSo) {
 
 TEST(Check, NamesTheLayerThatIsComputedInBfloat16) {
   const Graph graph = perceptron(6, DType::float32);
-  const size_t middle = std::find_if(graph.nodes.begin() + 8, graph.nodes.end(), [](const Node& node) { return node.op == "MatMul"; }) - graph.nodes.begin();
-  const Result result = checked(with_fault(graph, "result in bfloat16", middle));
+  const size_t middle = std::find_if(graph.nodes.begin() + 8, graph.nodes.end(),
+                                     [](const Node& node) { return node.op == "MatMul"; }) -
+                        graph.nodes.begin();
+  // Without the boundary set, whose NaNs ONNX Runtime's Erf loses.
+  const Result result = checked(with_fault(graph, "result in bfloat16", middle), {.input_sets = 2});
   EXPECT_EQ(result.verdict, Verdict::wrong);
   EXPECT_THAT(result.reason, HasSubstr("first wrong at node " + std::to_string(middle) + " (MatMul)"));
 }
@@ -50,8 +53,13 @@ TEST(Check, EachInputSetCatchesWhatThoseBeforeItMiss) {
   const TensorType million{DType::float32, {1000000}};
   EXPECT_EQ(checked(with_fault(single("Exp", {row}), "function off by 2e-5", 0)).input_set, "ordinary");
   EXPECT_EQ(checked(with_fault(single("ReduceSum", {million}), "dropped element", 0)).input_set, "exact");
-  EXPECT_EQ(checked(with_fault(single("Identity", {{DType::int64, {1000}}}), "integers through floats", 0)).input_set, "boundary");
-  EXPECT_EQ(checked(with_fault(single("MatMul", {{DType::float32, {8, 8192}}, {DType::float32, {8192, 4}}}), "factors in float16", 0)).input_set, "sparse");
+  EXPECT_EQ(checked(with_fault(single("Identity", {{DType::int64, {1000}}}), "integers through floats", 0))
+                .input_set,
+            "boundary");
+  EXPECT_EQ(checked(with_fault(single("MatMul", {{DType::float32, {8, 8192}}, {DType::float32, {8192, 4}}}),
+                               "factors in float16", 0))
+                .input_set,
+            "sparse");
 }
 
 }  // namespace

@@ -21,7 +21,9 @@ Term through(const Term& x, DType dtype) {
 template <DType dtype>
 Term narrow_result(const Site& at) {
   const DType own = at.result().dtype;
-  return is_float(own) && info(own).format.precision > info(dtype).format.precision ? through(at.right(), dtype) : Term{};
+  return is_float(own) && info(own).format.precision > info(dtype).format.precision
+             ? through(at.right(), dtype)
+             : Term{};
 }
 
 Term narrow_factors(const Site& at) {
@@ -33,7 +35,8 @@ Term narrow_factors(const Site& at) {
 
 /// With the first operand's elements zeroed where `drops(index)`.
 Term without_terms(const Site& at, const std::function<bool(int64_t)>& drops) {
-  if (!at.is({"ReduceSum", "ReduceMean", "MatMul", "Gemm", "Conv", "AveragePool", "GlobalAveragePool"})) return {};
+  if (!at.is({"ReduceSum", "ReduceMean", "MatMul", "Gemm", "Conv", "AveragePool", "GlobalAveragePool"}))
+    return {};
   std::vector<Term> x = at.operands;
   const Tensor mask = Tensor::filled(x[0].type(), 1);
   for (int64_t i = 0; i < mask.size(); ++i) {
@@ -70,7 +73,9 @@ Term constant_off(const Site& at) {
 }
 
 Term rough_function(const Site& at) {
-  if (!at.is({"Exp", "Log", "Sqrt", "Reciprocal", "Div", "Tanh", "Sigmoid", "Softmax"}) || at.result().dtype != float32) return {};
+  if (!at.is({"Exp", "Log", "Sqrt", "Reciprocal", "Div", "Tanh", "Sigmoid", "Softmax"}) ||
+      at.result().dtype != float32)
+    return {};
   const Term y = at.right();
   return y * y.scalar(1 + 2e-5);
 }
@@ -79,12 +84,16 @@ Term wrong_tail(const Site& at) {
   const int64_t size = at.result().size();
   if (size < 2) return {};
   const Term flat = reshape(at.right(), {size});
-  return reshape(node("Concat", {slice(flat, 0, 0, size - 1), slice(flat, 0, size - 2, size - 1)}, {{"axis", int64_t{0}}}), at.result().shape);
+  return reshape(node("Concat", {slice(flat, 0, 0, size - 1), slice(flat, 0, size - 2, size - 1)},
+                      {{"axis", int64_t{0}}}),
+                 at.result().shape);
 }
 
 Term swapped_operands(const Site& at) {
   std::vector<Term> x = at.operands;
-  if (!at.is({"Sub", "Div", "Pow", "Less", "Greater", "Where"}) || (at.is({"Div"}) && !is_float(x[0].dtype()))) return {};
+  if (!at.is({"Sub", "Div", "Pow", "Less", "Greater", "Where"}) ||
+      (at.is({"Div"}) && !is_float(x[0].dtype())))
+    return {};
   std::swap(x.back(), x[x.size() - 2]);
   return at.with(x);
 }
@@ -101,7 +110,8 @@ Term shifted_broadcast(const Site& at) {
   const int64_t size = x[1].type().size();
   if (size < 2 || size == at.result().size()) return {};
   const Term flat = reshape(x[1], {size});
-  x[1] = reshape(node("Concat", {slice(flat, 0, 1, size), slice(flat, 0, 0, 1)}, {{"axis", int64_t{0}}}), x[1].shape());
+  x[1] = reshape(node("Concat", {slice(flat, 0, 1, size), slice(flat, 0, 0, 1)}, {{"axis", int64_t{0}}}),
+                 x[1].shape());
   return at.with(x);
 }
 
@@ -112,7 +122,8 @@ Term larger_epsilon(const Site& at) {
 
 Term mean_over_one_fewer(const Site& at) {
   if (!at.is({"ReduceMean", "GlobalAveragePool"}) || !is_float(at.result().dtype)) return {};
-  const double count = static_cast<double>(at.operands[0].type().size()) / static_cast<double>(at.result().size());
+  const double count =
+      static_cast<double>(at.operands[0].type().size()) / static_cast<double>(at.result().size());
   const Term y = at.right();
   return count > 1 ? y * y.scalar(count / (count - 1)) : Term{};
 }
@@ -153,28 +164,42 @@ Term Site::with(const std::vector<Term>& others, Attributes changes) const {
   return opsmith::node(node.op, others, changes);
 }
 
-bool Site::is(std::initializer_list<std::string_view> ops) const { return std::ranges::contains(ops, node.op); }
+bool Site::is(std::initializer_list<std::string_view> ops) const {
+  return std::ranges::contains(ops, node.op);
+}
 
 std::span<const Fault> all_faults() { return faults; }
 
-const Fault& fault_named(std::string_view name) { return faults.at(std::ranges::find(faults, name, &Fault::name) - faults.begin()); }
+const Fault& fault_named(std::string_view name) {
+  return faults.at(std::ranges::find(faults, name, &Fault::name) - faults.begin());
+}
 
-std::optional<Model> plant(const Model& model, const Fault& fault, const std::function<bool(size_t)>& chosen) {
-  const Graph graph = lower(model.graph, &Operator::is_standard).graph;
+std::optional<Model> plant(const Model& model, const Fault& fault,
+                           const std::function<bool(size_t)>& chosen) {
+  Graph graph = lower(model.graph, &Operator::is_standard).graph;
+  // Intermediates are exposed by name, so none may have a name that the builder gives to a fault's own
+  // values.
+  for (Value& value : graph.values) {
+    if (!value.is_input) value.name.insert(0, "_");
+  }
   GraphBuilder builder(graph.opset);
   std::vector<ValueId> ids(graph.values.size(), absent);
-  for (const ValueId id : graph.inputs) ids[id] = builder.input(graph.values[id].name, graph.type(id), graph.values[id].contents);
+  for (const ValueId id : graph.inputs)
+    ids[id] = builder.input(graph.values[id].name, graph.type(id), graph.values[id].contents);
   for (size_t id = 0; id < ids.size(); ++id) {
-    if (graph.values[id].is_constant()) ids[id] = builder.constant(*graph.values[id].contents, graph.values[id].name);
+    if (graph.values[id].is_constant())
+      ids[id] = builder.constant(*graph.values[id].contents, graph.values[id].name);
   }
   bool planted = false;
   for (size_t position = 0; position < graph.nodes.size(); ++position) {
     const Node& node = graph.nodes[position];
     Site site{graph, node, {}};
     std::vector<ValueId> operands;
-    for (const ValueId id : node.operands) site.operands.emplace_back(builder, operands.emplace_back(id == absent ? absent : ids[id]));
+    for (const ValueId id : node.operands)
+      site.operands.emplace_back(builder, operands.emplace_back(id == absent ? absent : ids[id]));
     const Value& result = graph.values[node.results[0]];
-    const bool is_candidate = chosen(position) && node.results.size() == 1 && !result.contents && result.type.size() > 0;
+    const bool is_candidate =
+        chosen(position) && node.results.size() == 1 && !result.contents && result.type.size() > 0;
     if (const Term wrong = is_candidate ? fault.plant(site) : Term{}) {
       builder.rename(ids[node.results[0]] = wrong.id(), result.name);
       planted = true;

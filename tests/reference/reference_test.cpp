@@ -54,13 +54,14 @@ TEST_P(Reference, LandsInsideTheIntervals) {
     int passes = 0;
     for (int index = 0; index < cases_per_operator; ++index) {
       const Case subject{.model = read_model(folder(name, index))};
+      const Graph& graph = subject.model.graph;
       // NumPy sums 16-bit floats in their own type.
-      const bool is_half = info(subject.model.graph.values[0].type.dtype).bits == 16;
+      const bool is_half = info(graph.type(graph.nodes[0].operands[0]).dtype).bits == 16;
       const Result result = verify(subject, is_half ? load_profile("fast-math") : portable_profile());
       passes += result.verdict == Verdict::pass ? 1 : 0;
-      if (departure_in(subject.model.graph) != nullptr) continue;
+      if (departure_in(graph) != nullptr) continue;
       EXPECT_NE(result.verdict, Verdict::wrong)
-          << result.description << ", opset " << subject.model.graph.opset << ": " << result.reason;
+          << result.description << ", opset " << graph.opset << ": " << result.reason;
     }
     EXPECT_EQ(passes > 0, is_implemented(name)) << name << " has " << passes << " passes";
   }
