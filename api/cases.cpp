@@ -7,8 +7,8 @@
 #include "fuzz/generate.h"
 #include "oracle/inputs.h"
 #include "report/listing.h"
+#include "runner/specimen.h"
 #include "triage/simpler.h"
-#include "triage/specimen.h"
 
 namespace opsmith {
 

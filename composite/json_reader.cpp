@@ -222,7 +222,7 @@ class Reader {
       const Declared mention = describe_tensor(*items[i]);
       names.push_back(mention.name);
       written.is_fractal.push_back(is_fractal(mention));
-      if (items[i]->is_null() || *items[i] == "") continue;
+      if (items[i]->is_null() || *items[i] == Json("")) continue;
       if (i == 0 && op.overwrites_first_operand && constant_elements(*items[i]) == nullptr) {
         written.operands[i] = term(scope_.find(mention.name));
       } else if (mention.dtype || constant_elements(*items[i]) == nullptr) {

@@ -21,7 +21,7 @@ Lazy map(DType dtype, std::vector<Lazy> operands, TileKernel kernel);
 
 /// The same, an element at a time: `element(in, i)` gives an Interval, or an IntegerRange that fits `dtype`.
 template <class Element>
-Lazy map_each(DType dtype, std::vector<Lazy> operands, Element element) {
+Lazy map_each(DType dtype, std::vector<Lazy> operands, const Element& element) {
   return map(dtype, std::move(operands), [element](Intervals& out, TileOperands in) {
     for (int64_t i = 0; i < out.size(); ++i) out.set(i, element(in, i));
   });

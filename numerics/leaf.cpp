@@ -84,10 +84,12 @@ Lazy given(Tensor tensor, const Profile& profile) {
 Lazy observed(Tensor tensor, const Profile& profile) {
   Lazy leaf = given(std::move(tensor), profile);
   if (!profile.keeps_wide || !is_float(leaf->dtype()) || info(leaf->dtype()).bits < 16) return leaf;
-  return map(leaf->dtype(), {leaf},
-             [rounding = Rounding(profile, leaf->dtype())](Intervals& out, TileOperands in) {
-               simd::unary(simd::Unary::unround, out, *in[0], &rounding);
-             });
+  // A consumer that it is fused into may also have computed it again, with another rounding.
+  Rounding rounding(profile, leaf->dtype());
+  rounding.relative += info(accumulator_of(leaf->dtype(), portable_profile())).format.epsilon();
+  return map(leaf->dtype(), {leaf}, [rounding](Intervals& out, TileOperands in) {
+    simd::unary(simd::Unary::unround, out, *in[0], &rounding);
+  });
 }
 
 Lazy scalar(DType dtype, double value) { return exactly(Tensor::filled({dtype, {}}, value)); }

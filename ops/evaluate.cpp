@@ -1,6 +1,7 @@
 #include "ops/evaluate.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "numerics/leaf.h"
 #include "ops/builder.h"
@@ -69,12 +70,12 @@ std::vector<Lazy> evaluate(const Graph& graph, std::vector<Lazy> inputs, const s
   std::vector<Lazy> live(graph.values.size());
   std::map<ValueId, Lazy> kept;
   for (const ValueId id : wanted) kept[id];
-  const auto define = [&](ValueId id, Lazy value) {
+  const auto define = [&](ValueId id, const Lazy& value) {
     if (const auto keep = kept.find(id); keep != kept.end()) keep->second = value;
     const auto restart = restarts.find(id);
-    live[id] = restart == restarts.end() ? std::move(value) : restart->second;
+    live[id] = restart == restarts.end() ? value : restart->second;
   };
-  for (size_t i = 0; i < inputs.size(); ++i) define(graph.inputs[i], std::move(inputs[i]));
+  for (size_t i = 0; i < inputs.size(); ++i) define(graph.inputs[i], std::exchange(inputs[i], nullptr));
   for (ValueId id = 0; id < std::ssize(live); ++id) {
     if (graph.values[id].is_constant()) define(id, given(*graph.values[id].contents, profile));
   }
@@ -89,7 +90,7 @@ std::vector<Lazy> evaluate(const Graph& graph, std::vector<Lazy> inputs, const s
       if (id != absent && last_reader[id] == position) live[id] = nullptr;
     }
     Lazies results = results_of(Evaluation(graph, node, std::move(operands), profile));
-    for (size_t i = 0; i < node.results.size(); ++i) define(node.results[i], std::move(results[i]));
+    for (size_t i = 0; i < node.results.size(); ++i) define(node.results[i], results[i]);
   }
 
   std::vector<Lazy> values;

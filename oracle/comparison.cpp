@@ -56,11 +56,14 @@ void Comparison::advance(int64_t start) {
 }
 
 void Comparison::count_integers(const Intervals& allowed, const Intervals& got) {
+  // A byte may be a quantised number, which is as good as pinned when it can be off by one.
+  const int slack = info(got_->dtype()).bits == 8 ? 3 : 0;
   for (int64_t i = 0; i < got.size(); ++i) {
+    const IntegerRange range = allowed.integer(i);
     tally_.wrong += contains(allowed, got, i) ? 0 : 1;
-    tally_.pinned += allowed.integer(i).is_point() ? 1 : 0;
+    tally_.pinned += range.high - range.low <= slack ? 1 : 0;
+    tally_.sharp += range.is_point() ? 1 : 0;
   }
-  tally_.sharp = tally_.pinned;
 }
 
 void Comparison::find_mismatch(int64_t start, const Intervals& allowed, const Intervals& got) {

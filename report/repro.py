@@ -19,6 +19,8 @@ import onnxruntime as ort
 from numpy.typing import NDArray
 
 HERE = Path(__file__).resolve().parent
+GUARD = 4096  # Bytes on each side of a tensor.
+POISON = b"\x7a"
 M_PERTURB = -6  # Has malloc fill what it hands out with the complement of a byte.
 LEVELS = {"none": "ORT_DISABLE_ALL", "basic": "ORT_ENABLE_BASIC", "extended": "ORT_ENABLE_EXTENDED"}
 
@@ -29,12 +31,13 @@ def stored(name: str) -> bytes:
     return (HERE / "repro_data" / name).read_bytes()
 
 
-def to_value(tensor: Tensor, data: bytes) -> Any:
+def guarded(data: bytes, filler: bytes) -> NDArray[np.uint8]:
+    return np.frombuffer(bytearray(filler * GUARD + data + filler * GUARD), np.uint8)
+
+
+def bind(binder: Any, name: str, tensor: Tensor, buffer: NDArray[np.uint8]) -> None:
     """By way of bytes, since NumPy lacks some of ONNX's types."""
-    value = ort.OrtValue.ortvalue_from_shape_and_type(tensor["shape"], tensor["onnx_type"])
-    if data:
-        ctypes.memmove(value.data_ptr(), data, len(data))
-    return value
+    binder(name, "cpu", 0, tensor["onnx_type"], tensor["shape"], buffer.ctypes.data + GUARD)
 
 
 def bytes_of(value: Any, tensor: Tensor) -> bytes:
@@ -45,10 +48,10 @@ def decode(data: bytes, tensor: Tensor) -> NDArray[Any]:
     """A type of 16 bits or fewer comes with a table of what each of its codes stands for."""
     if "codes" not in tensor:
         return np.frombuffer(data, tensor["dtype"])
-    codes = np.frombuffer(data, np.uint16 if tensor["bits"] == 16 else np.uint8)
+    codes = np.frombuffer(data, f"u{2 if tensor['bits'] == 16 else 1}").astype(np.int64)
     if tensor["bits"] == 4:
         codes = np.stack([codes & 15, codes >> 4], axis=1).ravel()[: math.prod(tensor["shape"])]
-    return np.frombuffer(stored(tensor["codes"]), np.float64)[codes]
+    return np.take(np.frombuffer(stored(tensor["codes"]), np.float64), codes)
 
 
 def fault_in(value: Any, tensor: Tensor) -> str | None:
@@ -66,27 +69,30 @@ def fault_in(value: Any, tensor: Tensor) -> str | None:
     return f"{index} is {got[first]!s}, allowed [{low[first]!s}, {high[first]!s}] ({wrong.size} wrong)"
 
 
-def faults_of_run(session: Any, case: dict[str, Any], filler: bytes | None) -> list[str]:
-    """With a filler, the outputs and fresh memory are full of it, which shows what is never written."""
+def faults_of_run(session: Any, case: dict[str, Any], poisons: bool) -> list[str]:
+    """Poison in the outputs and in fresh memory shows what is never written, or written astray."""
     binding = session.io_binding()
-    inputs = [to_value(tensor, stored(tensor["data"])) for tensor in case["inputs"]]
-    for formal, value in zip(session.get_inputs(), inputs, strict=True):
-        binding.bind_ortvalue_input(formal.name, value)
-    for formal, tensor in zip(session.get_outputs(), case["outputs"], strict=True):
-        if filler and tensor["bytes"]:
-            binding.bind_ortvalue_output(formal.name, to_value(tensor, filler * tensor["bytes"]))
+    inputs = [guarded(stored(tensor["data"]), POISON) for tensor in case["inputs"]]
+    outputs = [guarded(POISON * tensor["bytes"], POISON) for tensor in case["outputs"]]
+    for formal, tensor, buffer in zip(session.get_inputs(), case["inputs"], inputs, strict=True):
+        bind(binding.bind_input, formal.name, tensor, buffer)
+    for formal, tensor, buffer in zip(session.get_outputs(), case["outputs"], outputs, strict=True):
+        if poisons:
+            bind(binding.bind_output, formal.name, tensor, buffer)
         else:
             binding.bind_output(formal.name)
-    if filler and platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_PERTURB, filler[0] ^ 255)
+    if poisons and platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_PERTURB, POISON[0] ^ 255)
     session.run_with_iobinding(binding)
 
     faults = []
-    for value, tensor in zip(binding.get_outputs(), case["outputs"], strict=True):
+    for value, tensor, buffer in zip(binding.get_outputs(), case["outputs"], outputs, strict=True):
         if fault := fault_in(value, tensor):
             faults.append(f"output {tensor['name']}{fault}")
-    for value, tensor in zip(inputs, case["inputs"], strict=True):
-        if bytes_of(value, tensor) != stored(tensor["data"]):
+        if bytes(buffer[:GUARD]) + bytes(buffer[-GUARD:]) != POISON * 2 * GUARD:
+            faults.append(f"memory beside output {tensor['name']} was written to")
+    for tensor, buffer in zip(case["inputs"], inputs, strict=True):
+        if not np.array_equal(buffer, guarded(stored(tensor["data"]), POISON)):
             faults.append(f"input {tensor['name']} was written to")
     return faults
 
@@ -105,7 +111,7 @@ def main() -> int:
     options.enable_cpu_mem_arena = False
     session = ort.InferenceSession(str(HERE / "model.onnx"), options, providers=["CPUExecutionProvider"])
 
-    faults = faults_of_run(session, case, None) or faults_of_run(session, case, b"\x7a")
+    faults = faults_of_run(session, case, poisons=False) or faults_of_run(session, case, poisons=True)
     print("\n".join(faults) or "the outputs are right")
     return 1 if faults else 0
 

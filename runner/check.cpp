@@ -275,8 +275,12 @@ Result recheck(const Model& model, const DataSet& data, Backend& backend, const 
     try {
       backend.compile(model, options.limits, how.disabled_passes);
       inputs.write(backend.inputs());
-      backend.run();
-      const Judgement judgement = oracle.judge(backend.inputs(), backend.outputs());
+      // Twice, since the first run may spoil something for the next.
+      Judgement judgement;
+      for (int runs = 0; runs < 2 && !judgement.mismatch; ++runs) {
+        backend.run();
+        judgement = oracle.judge(backend.inputs(), backend.outputs());
+      }
       if (!judgement.mismatch) return;
       report_wrong(result, *judgement.mismatch);
       if (!how.keeps_evidence) return;

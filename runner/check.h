@@ -29,8 +29,8 @@ struct Recheck {
   bool keeps_evidence = false;
 };
 
-/// Builds a model and judges one run of it, each node starting from those of its operands that are outputs.
-/// A run that is not shown to be wrong passes, however wide its bounds.
+/// Builds a model and judges it on one input set, each node starting from those of its operands that are
+/// outputs. A run that is not shown to be wrong passes, however wide its bounds.
 Result recheck(const Model& model, const DataSet& data, Backend& backend, const CheckOptions& options,
                const Recheck& how = {});
 

@@ -2,6 +2,7 @@
 
 #include "ops/edits.h"
 #include "oracle/inputs.h"
+#include "runner/specimen.h"
 
 namespace opsmith {
 
@@ -27,14 +28,18 @@ void question_refusal(Result& result, const Model& model,
   if (!backend.info().passes.empty() && runs(model, write_inputs, {std::string(every_pass)}))
     return blame(optimisation_note);
 
-  const Graph graph = standardised(model.graph);
   // A user's file may be refused for its version or its opset, which says nothing of its graph.
-  if (graph.nodes.size() < 2 || (model.onnx && runs({.graph = model.graph}, write_inputs))) return;
+  if (standardised(model.graph).nodes.size() < 2 ||
+      (model.onnx && runs({.graph = model.graph}, write_inputs)))
+    return;
+  std::vector<Tensor> inputs;
+  for (const TensorType& type : model.graph.input_types()) inputs.emplace_back(storage_type(type));
+  write_inputs(inputs);
+  // With the values that each node got, since those may be what was refused.
+  const Graph graph = evaluated(specimen_of(model.graph, inputs), options.profile);
   for (size_t position = 0; position < graph.nodes.size(); ++position) {
     const Model alone{node_alone(graph, position)};
-    const auto write = [&](auto inputs) {
-      InputMaker(alone.graph, 1, true).fill(InputSet::ordinary, 0, inputs);
-    };
+    const auto write = [&](auto into) { InputMaker(alone.graph, 1, true).fill(InputSet::ordinary, 0, into); };
     if (!runs(alone, write)) return;
   }
   blame(graph_note);

@@ -113,11 +113,9 @@ bool explains(const Cause& general, const Cause& other) {
     return general.verdict == Verdict::error && general.pass.empty() &&
            std::ranges::includes(other.ops, general.ops);
   if (general.verdict == Verdict::error) {
-    // The compiler has said where it gave up, and a pass gives up alike on whatever stands around its
-    // pattern.
-    const bool names_pass = !general.pass.empty() && general.pass != every_pass;
+    // The compiler has said where it gave up, which it does alike whatever stands around that operator.
     return covers_operators(general, other) ||
-           (names_pass && std::ranges::find_first_of(general.ops, other.ops) != general.ops.end());
+           std::ranges::find_first_of(general.ops, other.ops) != general.ops.end();
   }
   return covers_operators(general, other) && covers_types(general, other) &&
          std::ranges::includes(other.triggers, general.triggers);

@@ -5,8 +5,8 @@
 
 #include "composite/json_values.h"
 #include "composite/reading.h"
+#include "runner/specimen.h"
 #include "triage/cause.h"
-#include "triage/specimen.h"
 
 namespace opsmith {
 namespace {

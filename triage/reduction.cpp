@@ -4,9 +4,9 @@
 #include <ranges>
 
 #include "graph/errors.h"
+#include "runner/specimen.h"
 #include "triage/cause.h"
 #include "triage/simpler.h"
-#include "triage/specimen.h"
 
 namespace opsmith {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ops/registry.h"
-#include "triage/specimen.h"
+#include "runner/specimen.h"
 
 namespace opsmith {
 namespace {

@@ -4,10 +4,10 @@
 #include <bit>
 
 #include "graph/errors.h"
+#include "runner/specimen.h"
 #include "triage/cause.h"
 #include "triage/oddities.h"
 #include "triage/reduction.h"
-#include "triage/specimen.h"
 
 namespace opsmith {
 namespace {

@@ -41,7 +41,8 @@ Term attribute(const Expansion& call, const char* name, const Term& like) {
 Term at_least(const Term& x, double bound) { return node("Max", {x, x.scalar(bound)}); }
 Term at_most(const Term& x, double bound) { return node("Min", {x, x.scalar(bound)}); }
 
-/// Where x is infinite, the formula gives NaN and the function has a limit. The specification chooses neither.
+/// Where x is infinite, the formula gives NaN and the function has a limit. The specification chooses
+/// neither.
 Term or_limit(const Expansion& call, const Term& y, const Term& x, double at, double limit) {
   return either_where(
       call, y, [&] { return node("Equal", {x, x.scalar(at)}); }, [&] { return y.scalar(limit); });
@@ -230,8 +231,8 @@ Lazies gelu_reference(const Evaluation& call) {
   const auto cubic = [&] { return times(x, plus(1, times(stored(gelu_cubic), times(x, x)))); };
   const Lazy step =
       approximates(call)
-          ? apply(simd::Function::tanh, times(apply(simd::Function::sqrt, stored(two_over_pi), exact), cubic()),
-                  exact)
+          ? apply(simd::Function::tanh,
+                  times(apply(simd::Function::sqrt, stored(two_over_pi), exact), cubic()), exact)
           : apply(simd::Function::erf, times(x, number(1 / std::numbers::sqrt2)), exact);
   const Lazy y = times(x, times(number(0.5), plus(1, step)));
   const Rounding rounding(call.profile(), call.dtype(), "gelu");
@@ -239,7 +240,8 @@ Lazies gelu_reference(const Evaluation& call) {
     for (int64_t i = 0; i < out.size(); ++i) {
       const Interval input = in[1]->real(i);
       const double size = std::max(-input.low, input.high);
-      const double error = size > 0 && size < infinity ? (size * rounding.absolute_per_input) + rounding.absolute : 0;
+      const double error =
+          size > 0 && size < infinity ? (size * rounding.absolute_per_input) + rounding.absolute : 0;
       Interval value = in[0]->real(i);
       // The formula gives NaN at minus infinity, and the limit is 0.
       if (input.high == -infinity) value = {0, 0, true};
@@ -268,17 +270,18 @@ Operator gelu() {
       .decomposition =
           [](const Expansion& call) {
             const Term& x = call[0];
-            const Term step =
-                approximates(call)
-                    ? node("Tanh", {x.scalar(std::sqrt(two_over_pi)) * (x + (x.scalar(gelu_cubic) * x * x * x))})
-                    : node("Erf", {x / x.scalar(std::numbers::sqrt2)});
+            const Term step = approximates(call) ? node("Tanh", {x.scalar(std::sqrt(two_over_pi)) *
+                                                                 (x + (x.scalar(gelu_cubic) * x * x * x))})
+                                                 : node("Erf", {x / x.scalar(std::numbers::sqrt2)});
             return x.scalar(0.5) * x * (x.scalar(1) + step);
           },
   };
 }
 
 /// Only training with a ratio other than zero drops anything.
-bool drops(const Call& call) { return call.flag("training_mode") && (!call.has(1) || call.real("ratio") != 0); }
+bool drops(const Call& call) {
+  return call.flag("training_mode") && (!call.has(1) || call.real("ratio") != 0);
+}
 
 Operator dropout() {
   return {
@@ -288,11 +291,15 @@ Operator dropout() {
           [](Draw& draw) {
             draw_unary(draw);
             const bool trains = draw.includes(2) && draw.flag("training_mode");
-            if (trains || draw.includes(1)) draw.real("ratio", trains ? 0 : draw.choices().pick({0.0, 0.25, 0.5}));
+            if (trains || draw.includes(1))
+              draw.real("ratio", trains ? 0 : draw.choices().pick({0.0, 0.25, 0.5}));
             if (draw.sets("seed", 0.3)) draw.integer("seed", draw.choices().between(0, 99));
             draw.results(draw.choices().between(1, 2));
           },
-      .domain = [](const Call&, size_t operand, const Domain& y) { return operand == 0 ? y : Domain{0, 0.75}; },
+      .domain =
+          [](const Call&, size_t operand, const Domain& y) {
+            return operand == 0 ? y : operand == 2 ? Domain{} : Domain{0, 0.75, false, /*binding=*/true};
+          },
       .infer =
           [](const Call& call) {
             for (const size_t operand : {1, 2}) {
@@ -317,7 +324,8 @@ std::vector<Operator> activations() {
   const Reals scales = {0.1, 0.5, 1, 1.7, 2};
   const Reals slopes = {0, 0.01, 0.2, 0.5, 1, 1.7, -0.3};
   return {
-      activation("Relu", [](const Expansion&, const Term& x) { return at_least(x, 0); }, {}, keeps_values),
+      activation(
+          "Relu", [](const Expansion&, const Term& x) { return at_least(x, 0); }, {}, keeps_values),
       activation("LeakyRelu",
                  [](const Expansion& call, const Term& x) { return leaky(x, attribute(call, "alpha", x)); },
                  {{"alpha", slopes}}),

@@ -148,7 +148,7 @@ std::string draw_equation(Draw& draw) {
       term.insert(choices.below(term.size() + 1), 1, choices.pick(term));
     terms.push_back(has_ellipsis && (operand == 0 || choices.chance(0.7)) ? with_ellipsis(term) : term);
   }
-  const std::string left = fmt::format("{}", fmt::join(terms, choices.chance(0.2) ? ", " : ","));
+  std::string left = fmt::format("{}", fmt::join(terms, choices.chance(0.2) ? ", " : ","));
   if (!left.empty() && choices.chance(0.25)) return left;
   choices.shuffle(letters);
   std::erase_if(letters, [&](char letter) { return !left.contains(letter) || choices.chance(0.45); });

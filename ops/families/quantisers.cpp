@@ -1,5 +1,6 @@
 // QuantizeLinear and its inverse, per tensor, per axis or per block.
 #include <algorithm>
+#include <set>
 
 #include "ops/builder.h"
 #include "ops/constants.h"
@@ -149,18 +150,32 @@ Types quantize_type(const Call& call) {
   return TensorType{to, call.shape()};
 }
 
+/// Whether integers were turned into floats on the way to `x`. A compiler may then compute all that lies
+/// between in integers.
+bool comes_from_integers(const Term& x) {
+  const Graph& graph = x.builder().graph();
+  std::set<int32_t> seen;
+  for (std::vector<ValueId> open = {x.id()}; !open.empty();) {
+    const int32_t producer = open.back() == absent ? -1 : graph.values[open.back()].producer;
+    open.pop_back();
+    if (producer < 0 || !seen.insert(producer).second) continue;
+    const Node& node = graph.nodes[producer];
+    if (node.op == "Cast" && is_integer(graph.type(node.operands[0]).dtype) &&
+        is_float(graph.type(node.results[0]).dtype))
+      return true;
+    open.append_range(node.operands);
+  }
+  return false;
+}
+
 Terms quantize(const Expansion& x) {
   const DType precision = dtype_or(x, "precision", x.dtype(scale));
   if (!is_float(precision) || info(precision).bits < 16)
     fail<NoReference>("QuantizeLinear: no reference for a division in {}", precision);
   Term steps = cast(x[0], precision) / cast(spread(x, scale), precision);
-  // What computes the operand may be fused in as an integer kernel, which rounds near a tie in its own way.
-  const bool is_computed = x[0].builder().graph().values[x[0].id()].producer >= 0;
-  if (is_computed && x.profile() != nullptr && x.profile()->requantises_off_by_one &&
-      is_integer(x.result().dtype)) {
-    const Term slack = steps.scalar(0x1p-5);
-    steps = steps + hull(-slack, slack);
-  }
+  if (x.profile() != nullptr && x.profile()->requantises_off_by_one && is_integer(x.result().dtype) &&
+      comes_from_integers(x[0]))
+    steps = steps + hull(steps.scalar(-1), steps.scalar(1));
   return quantised(steps, spread(x, zero_point), x.result().dtype, x.integer("saturate", 1) != 0);
 }
 

@@ -234,11 +234,12 @@ std::vector<Operator> reductions() {
                  .domain = keeps_sign,
                  .reference = in_any_order(reduce_sum),
                  .terms = reduced_count}),
-      reduction({.name = "ReduceProd",
-                 .domain = [](const Call& call, size_t,
-                              const Domain& y) { return factor_domain(call.dtype(), reduced_count(call), y); },
-                 .reference = in_any_order(reduce_product),
-                 .terms = reduced_count}),
+      reduction(
+          {.name = "ReduceProd",
+           .domain = [](const Call& call, size_t,
+                        const Domain& y) { return factor_domain(call.dtype(), reduced_count(call), y); },
+           .reference = in_any_order(reduce_product),
+           .terms = reduced_count}),
       reduction({.name = "ReduceMax", .domain = keeps_values, .reference = extreme(reduce_maximum)}),
       reduction({.name = "ReduceMin", .domain = keeps_values, .reference = extreme(reduce_minimum)}),
       reduction({.name = "ReduceMean", .draw = draw_mean, .domain = keeps_values, .decomposition = mean}),
@@ -264,10 +265,11 @@ std::vector<Operator> reductions() {
       position_of_extreme("ArgMax", [](const Lazy& x) { return x; }),
       position_of_extreme("ArgMin", mirrored),
       cumulative({.name = "CumSum", .domain = keeps_sign}, running_sum, 0),
-      cumulative({.name = "CumProd",
-                  .domain = [](const Call& call, size_t,
-                               const Domain& y) { return factor_domain(call.dtype(), axis_extent(call), y); }},
-                 running_product, 1),
+      cumulative(
+          {.name = "CumProd",
+           .domain = [](const Call& call, size_t,
+                        const Domain& y) { return factor_domain(call.dtype(), axis_extent(call), y); }},
+          running_product, 1),
   };
 }
 

@@ -222,7 +222,9 @@ TEST_F(Files, StayWholeWhenAWriterIsKilled) {
   append("first");
   for (int attempt = 0; attempt < 20; ++attempt) {
     const pid_t writer = fork();
-    for (int i = 0; writer == 0; ++i) append(std::to_string(i));
+    if (writer == 0) {
+      for (int i = 0;; ++i) append(std::to_string(i));
+    }
     usleep(500 * attempt);
     kill(writer, SIGKILL);
     waitpid(writer, nullptr, 0);

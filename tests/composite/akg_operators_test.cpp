@@ -164,7 +164,7 @@ TEST(AkgOperators, Scans) {
 TEST(AkgOperators, SparseMatrices) {
   // [[1, 0, 2], [0, 0, 0], [0, 3, 0]]
   const auto apply = [](std::string_view op, const Strings& more_types, const Rows& more,
-                        std::string attributes = "") {
+                        const std::string& attributes = "") {
     Strings types{"int32 4", "int32 3"};
     Rows inputs{{0, 2, 2, 3}, {0, 2, 1}};
     types.append_range(more_types);

@@ -8,8 +8,8 @@
 #include "composite/model.h"
 #include "ops/term.h"
 
-// Miscompilations, for measuring how sharp the oracle is. The oracle sees the right graph while a correct backend
-// is handed a wrong one, which is all that a wrong compiler amounts to.
+// Miscompilations, for measuring how sharp the oracle is. The oracle sees the right graph while a correct
+// backend is handed a wrong one, which is all that a wrong compiler amounts to.
 
 namespace opsmith {
 
@@ -36,6 +36,7 @@ std::span<const Fault> all_faults();
 const Fault& fault_named(std::string_view name);
 
 /// `model` as a backend would run it that has `fault` at the chosen nodes. Nothing if it fits none of them.
-std::optional<Model> plant(const Model& model, const Fault& fault, const std::function<bool(size_t node)>& chosen);
+std::optional<Model> plant(const Model& model, const Fault& fault,
+                           const std::function<bool(size_t node)>& chosen);
 
 }  // namespace opsmith

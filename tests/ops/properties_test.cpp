@@ -39,7 +39,7 @@ TEST_P(EveryOperator, SurvivesCompositeJsonAndAllowsItsOwnExample) {
       std::vector<Tensor> outputs;
       for (const OutputBounds& bounds : oracle.bounds(inputs, {})) outputs.push_back(bounds.example);
       RC_ASSERT(oracle.judge(inputs, outputs)
-                    .mismatch.transform([](auto wrong) { return to_string(wrong); })
+                    .mismatch.transform([](const auto& wrong) { return to_string(wrong); })
                     .value_or("") == "");
     } catch (const NoReference& lack) {
       RC_DISCARD(lack.what());

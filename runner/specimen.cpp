@@ -1,4 +1,4 @@
-#include "triage/specimen.h"
+#include "runner/specimen.h"
 
 #include "ops/edits.h"
 #include "oracle/oracle.h"
