@@ -103,8 +103,7 @@ Lazy convolve(const Evaluation& call, const Lazy& patches, const Lazy& filter, c
   const Lazy columns = reshaped(transposed(reshaped(filter, {groups, maps, channels, taps}), {0, 3, 2, 1}),
                                 {groups, taps * channels, maps});
   const Lazy product = matrix_product(rows, columns, call.profile(), Zeros::may_be_skipped);
-  const Lazy y =
-      reshaped(transposed(reshaped(product, {groups, shape[0], places, maps}), {1, 0, 3, 2}), shape);
+  Lazy y = reshaped(transposed(reshaped(product, {groups, shape[0], places, maps}), {1, 0, 3, 2}), shape);
   if (!bias) return y;
   // The bias is a term of the sum under every profile: accumulators often start from it.
   Profile one_sum = call.profile();

@@ -21,6 +21,9 @@ constexpr double narrow_domain = 32;
 Values::Values(const Tensor& target, const Domain& domain, Reach reach, Choices& choices)
     : target_(target), dtype_(target.dtype()), domain_(domain), reach_(reach), choices_(choices) {
   const bool real = is_float(dtype_);
+  // A scale of zero or infinity, folded into its neighbours, legally turns one special value into another.
+  if (!reach.lone_operator && domain.nonzero && domain.low > 0 && std::isfinite(domain.high))
+    domain_.binding = true;
   const double width = real ? usual_high - usual_low : usual_integer_high - usual_integer_low;
   if (domain.high - domain.low <= (real ? narrow_domain : 0x1p62)) {
     low_ = domain.low;

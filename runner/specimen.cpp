@@ -1,7 +1,6 @@
 #include "runner/specimen.h"
 
 #include "ops/edits.h"
-#include "oracle/oracle.h"
 
 namespace opsmith {
 namespace {
@@ -23,15 +22,17 @@ Graph specimen_of(const Graph& graph, const std::vector<Tensor>& inputs) {
   return standardised(fixed);
 }
 
-Graph evaluated(const Graph& specimen, const Profile& profile) {
+Graph evaluated(const Graph& specimen, const Profile& profile, Tensor OutputBounds::* values) {
   Graph graph = specimen;
   graph.outputs.clear();
   for (const Node& node : graph.nodes) {
     for (const ValueId result : node.results) add_output(graph, result);
   }
   const std::vector<OutputBounds> bounds = Oracle(graph, profile).bounds(inputs_of(specimen), {});
-  for (size_t i = 0; i < bounds.size(); ++i)
-    graph.values[graph.outputs[i].value].contents = bounds[i].example;
+  for (size_t i = 0; i < bounds.size(); ++i) {
+    std::optional<Tensor>& contents = graph.values[graph.outputs[i].value].contents;
+    if (!contents) contents = bounds[i].*values;
+  }
   graph.outputs = specimen.outputs;
   return graph;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "numerics/profile.h"
+#include "oracle/oracle.h"
 #include "runner/check.h"
 
 // A specimen is a graph of standard operators whose every input is fixed, so that it is a whole test.
@@ -11,7 +11,8 @@ namespace opsmith {
 Graph specimen_of(const Graph& graph, const std::vector<Tensor>& inputs);
 
 /// With contents for every value: for a computed one, some that a correct compiler could give.
-Graph evaluated(const Graph& specimen, const Profile& profile);
+Graph evaluated(const Graph& specimen, const Profile& profile,
+                Tensor OutputBounds::* values = &OutputBounds::example);
 
 /// Builds a specimen and judges one run of it.
 Result run_specimen(const Graph& specimen, Backend& backend, const CheckOptions& options,

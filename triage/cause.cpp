@@ -8,7 +8,6 @@
 #include "backends/backend.h"
 #include "graph/errors.h"
 #include "ops/edits.h"
-#include "triage/oddities.h"
 
 namespace opsmith {
 namespace {
@@ -47,24 +46,6 @@ bool is_incidental(const Graph& graph, std::string_view word) {
          std::ranges::contains(graph.nodes, word, &Node::op) || std::ranges::any_of(all_dtypes(), names_type);
 }
 
-/// Siblings tend to share the code that handles shapes, and each to have its own arithmetic.
-bool covers_operators(const Cause& general, const Cause& other) {
-  const bool is_about_shapes = !general.message.empty() || (general.verdict == Verdict::wrong &&
-                                                            std::ranges::contains(general.triggers, "empty"));
-  return std::ranges::all_of(general.ops, [&](const std::string& op) {
-    return std::ranges::any_of(other.ops, [&](const std::string& found) {
-      return op == found || (is_about_shapes && are_siblings(op, found));
-    });
-  });
-}
-
-/// A reduced failure that still has an unusual type needs one, and its trigger then says more than which.
-bool covers_types(const Cause& general, const Cause& other) {
-  const auto is_unusual = [](const Cause& cause) { return cause.dtypes != Strings{"float32"}; };
-  return general.dtypes == other.dtypes ||
-         (!general.triggers.empty() && is_unusual(general) && is_unusual(other));
-}
-
 }  // namespace
 
 bool is_finding(Verdict verdict) {
@@ -99,43 +80,6 @@ Cause cause_of(const Result& result) {
   if (is_finding(result.verdict)) cause.ops = result.ops;
   if (result.evidence) cause.dtypes = dtype_names(result.evidence->model.graph);
   return cause;
-}
-
-bool explains(const Cause& general, const Cause& other) {
-  // A form of an operator that is mishandled reads and writes astray, and may then fail in any way.
-  if (general.verdict == Verdict::wrong && general.ops == other.ops && general.pass == other.pass &&
-      !std::ranges::all_of(general.triggers, is_about_data) && covers_types(general, other) &&
-      std::ranges::includes(other.triggers, general.triggers))
-    return true;
-  if (general.verdict != other.verdict || general.message != other.message) return false;
-  // A pass may clear the way to an error that needs none.
-  if (general.pass != other.pass)
-    return general.verdict == Verdict::error && general.pass.empty() &&
-           std::ranges::includes(other.ops, general.ops);
-  if (general.verdict == Verdict::error) {
-    // The compiler has said where it gave up, which it does alike whatever stands around that operator.
-    return covers_operators(general, other) ||
-           std::ranges::find_first_of(general.ops, other.ops) != general.ops.end();
-  }
-  return covers_operators(general, other) && covers_types(general, other) &&
-         std::ranges::includes(other.triggers, general.triggers);
-}
-
-bool resembles(const Cause& general, const Cause& other) {
-  if (explains(general, other)) return true;
-  if (general.triggers.empty()) return false;
-  // One oddity that an operator cannot take may stop it at any of several places.
-  if (general.verdict == Verdict::error) {
-    Cause reworded = other;
-    reworded.message = general.message;
-    return general.pass.empty() && general == reworded;
-  }
-  const auto blurred = [](Cause cause) {
-    cause.dtypes.clear();
-    if (std::erase_if(cause.triggers, is_about_values) > 0) cause.triggers.insert(cause.triggers.begin(), "");
-    return cause;
-  };
-  return explains(blurred(general), blurred(other));
 }
 
 std::string conditions_text(const Cause& cause) {

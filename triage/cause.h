@@ -21,13 +21,6 @@ Cause cause_of(const Result& result);
 /// The names of the types in a graph, but for those of values that decide shapes.
 Strings dtype_names(const Graph& graph);
 
-/// Whether a compiler that has the first fault would show the second for that alone.
-bool explains(const Cause& general, const Cause& other);
-
-/// The same, but taking one odd value for another, whatever the type. A kernel that is careless of NaN is
-/// mostly careless of infinity in the same line.
-bool resembles(const Cause& general, const Cause& other);
-
 /// For people: `float64; needs: constant operand; cured by disabling QuickGeluFusion`.
 std::string conditions_text(const Cause& cause);
 

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "graph/choices.h"
+#include "triage/kinship.h"
 
 namespace opsmith {
 namespace {
@@ -45,7 +46,10 @@ void note_variant(Group& group, const Cause& cause) {
 Groups::Added Groups::add(const Result& result, double seconds) {
   const Cause cause = cause_of(result);
   auto found = std::ranges::find_if(groups_, [&](const Group& group) {
-    return resembles(group.cause, cause) || std::ranges::contains(group.variants, cause);
+    if (group.cause == cause || std::ranges::contains(group.variants, cause)) return true;
+    // A plainer form of the same fault takes the group over.
+    return resembles(group.cause, cause) &&
+           !(result.reduced && is_plainer(cause, group.cause) && resembles(cause, group.cause));
   });
   if (found == groups_.end()) {
     const bool overflows = groups_.size() >= limit_;

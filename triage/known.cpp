@@ -7,6 +7,7 @@
 #include "composite/reading.h"
 #include "runner/specimen.h"
 #include "triage/cause.h"
+#include "triage/kinship.h"
 
 namespace opsmith {
 namespace {

@@ -6,12 +6,14 @@
 #include "graph/errors.h"
 #include "runner/specimen.h"
 #include "triage/cause.h"
+#include "triage/kinship.h"
 #include "triage/simpler.h"
 
 namespace opsmith {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Deadline = std::chrono::time_point<Clock, Seconds>;
 
 /// What a reduction must keep.
 class Failure {
@@ -26,7 +28,7 @@ class Failure {
   }
 
   bool is_like(const Result& result) const {
-    return result.verdict == verdict_ && message_of(result) == message_;
+    return result.verdict == verdict_ && says_the_same(message_of(result), message_);
   }
 
   bool shows_in(const Graph& specimen, const Strings& disabled = {}) {
@@ -63,8 +65,7 @@ struct Reduced {
 
 /// Takes each simpler specimen that fails alike, until a whole round gives none.
 Reduced descend(Measured start, Failure& failure, bool keeps_optimisation, const Profile& profile,
-                Seconds patience) {
-  const auto deadline = Clock::now() + patience;
+                Deadline deadline) {
   std::optional<Simplifications> steps(std::in_place, std::move(start), profile);
   Oddities needed;
   size_t index = 0;
@@ -100,29 +101,32 @@ struct Failing {
 /// The first node that fails all by itself, in any way. What follows from that is not a fault of its own, and
 /// nor is meeting it while folding constants.
 std::optional<Failing> root_of(const Graph& specimen, Backend& backend, const CheckOptions& options) {
-  const Graph known = evaluated(specimen, options.profile);
-  for (size_t position = 0; position < known.nodes.size(); ++position) {
-    Graph alone = node_alone(known, position);
-    for (const ValueId leaf : leaves_of(alone).data) alone.values[leaf].is_input = true;
-    alone = rebuilt(alone);
-    if (known.nodes.size() == 1 && alone.inputs.size() == known.inputs.size()) break;
-    Result result = run_specimen(alone, backend, options);
-    if (is_finding(result.verdict)) return Failing{std::move(alone), std::move(result)};
+  // The lowest values are NaN wherever that is allowed, which the backend may well have given.
+  for (const auto values : {&OutputBounds::example, &OutputBounds::low}) {
+    const Graph known = evaluated(specimen, options.profile, values);
+    for (size_t position = 0; position < known.nodes.size(); ++position) {
+      Graph alone = node_alone(known, position);
+      for (const ValueId leaf : leaves_of(alone).data) alone.values[leaf].is_input = true;
+      const std::optional<Graph> sound = rebuilt_if_sound(alone);
+      if (!sound || (known.nodes.size() == 1 && sound->inputs.size() == known.inputs.size())) continue;
+      Result result = run_specimen(*sound, backend, options);
+      if (is_finding(result.verdict)) return Failing{*sound, std::move(result)};
+    }
   }
   return std::nullopt;
 }
 
 /// Nothing if the specimen does not fail like `failed`.
 std::optional<Result> reduced_from(const Graph& specimen, const Result& failed, Backend& backend,
-                                   const CheckOptions& options, const Reducing& how) {
+                                   const CheckOptions& options, const Reducing& how, Deadline deadline) {
   Failure failure(failed, backend, options);
   if (specimen.nodes.empty() || !failure.shows_in(specimen)) return std::nullopt;
   // All wrong values look alike, so the optimiser's could otherwise turn into a kernel's on the way.
   const bool keeps_optimisation = failed.verdict == Verdict::wrong && failure.needs_optimisation(specimen);
-  Reduced found = descend(Measured(specimen), failure, keeps_optimisation, options.profile, how.patience);
+  Reduced found = descend(Measured(specimen), failure, keeps_optimisation, options.profile, deadline);
   // By now only what the failure needs is left, so if less fails unoptimised, a pass merely uncovered that.
   if (keeps_optimisation && how.seeks_root)
-    found = descend(found.specimen, failure, false, options.profile, how.patience);
+    found = descend(found.specimen, failure, false, options.profile, deadline);
   auto& [smallest, triggers] = found;
   name_in_order(smallest.graph);
 
@@ -143,10 +147,11 @@ std::optional<Result> reduced_from(const Graph& specimen, const Result& failed, 
 void reduce(Result& finding, Backend& backend, const CheckOptions& options, const Reducing& how) try {
   if (!finding.evidence || !finding.evidence->data) return;
   const Graph specimen = specimen_of(finding.evidence->model.graph, finding.evidence->data->inputs);
-  std::optional<Result> reduced = reduced_from(specimen, finding, backend, options, how);
+  const Deadline deadline = Clock::now() + how.patience;
+  std::optional<Result> reduced = reduced_from(specimen, finding, backend, options, how, deadline);
   if (how.seeks_root && finding.verdict != Verdict::timeout) {
     if (const auto root = root_of(reduced ? reduced->evidence->model.graph : specimen, backend, options)) {
-      if (auto deeper = reduced_from(root->specimen, root->result, backend, options, how))
+      if (auto deeper = reduced_from(root->specimen, root->result, backend, options, how, deadline))
         reduced = std::move(deeper);
     }
   }

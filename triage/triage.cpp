@@ -42,6 +42,9 @@ void vet(Result& result) {
     result.cause = Cause{.verdict = result.verdict, .message = std::string(unrepeatable)};
     result.reason += fmt::format("; it {}, so an earlier case may have corrupted the worker", unrepeatable);
     result.evidence.reset();
+  } else if (result.reduced->verdict != Verdict::error) {
+    // Only an error can be a complaint about the graph, and what crashed the backend may crash the checker.
+    return;
   } else if (const auto objection = onnx_objection(result.reduced->evidence->model.graph)) {
     result.verdict = Verdict::inconclusive;
     result.reason = "it fails, but ONNX's checker refuses it too: " + *objection;

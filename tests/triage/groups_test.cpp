@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "ops/builder.h"
+#include "triage/kinship.h"
 
 namespace opsmith {
 namespace {

@@ -1,0 +1,130 @@
+#include "triage/kinship.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "backends/backend.h"
+#include "triage/oddities.h"
+
+namespace opsmith {
+namespace {
+
+/// The share of their words that two messages have in common.
+double likeness(std::string_view a, std::string_view b) {
+  if (a == b) return 1;
+  const auto words = [](std::string_view text) {
+    std::set<std::string_view> all;
+    for (const auto word : std::views::split(text, ' ')) all.emplace(word);
+    return all;
+  };
+  std::set<std::string_view> either = words(a);
+  std::set<std::string_view> both = words(b);
+  either.merge(both);  // What was there already stays behind.
+  return static_cast<double>(both.size()) / static_cast<double>(either.size());
+}
+
+bool needs_empty(const Cause& cause) { return std::ranges::contains(cause.triggers, "empty"); }
+bool needs_a_form(const Cause& cause) { return !std::ranges::all_of(cause.triggers, is_about_data); }
+bool names_pass(const Cause& cause) { return !cause.pass.empty() && cause.pass != every_pass; }
+bool has_unusual_type(const Cause& cause) { return cause.dtypes != Strings{"float32"}; }
+
+bool share_an_operator(const Cause& a, const Cause& b) {
+  return std::ranges::find_first_of(a.ops, b.ops) != a.ops.end();
+}
+
+/// Siblings tend to share the code that handles shapes, and each to have its own arithmetic.
+bool covers_operators(const Cause& general, const Cause& other) {
+  const bool is_about_shapes =
+      !general.message.empty() ||
+      (needs_empty(general) && (general.verdict == Verdict::wrong || has_unusual_type(general)));
+  return std::ranges::all_of(general.ops, [&](const std::string& op) {
+    return std::ranges::any_of(other.ops, [&](const std::string& found) {
+      return op == found || (is_about_shapes && are_siblings(op, found));
+    });
+  });
+}
+
+/// A reduced failure that still has an unusual type needs one, and its trigger then says more than which.
+bool covers_conditions(const Cause& general, const Cause& other) {
+  const bool types_fit = general.dtypes == other.dtypes ||
+                         (!general.triggers.empty() && has_unusual_type(general) && has_unusual_type(other));
+  return types_fit && std::ranges::includes(other.triggers, general.triggers);
+}
+
+/// The compiler has said where it gave up, which it does alike whatever stands around that operator.
+bool explains_error(const Cause& general, const Cause& other) {
+  const double alike = likeness(general.message, other.message);
+  // A pass may clear the way to an error that needs none.
+  if (general.pass != other.pass)
+    return alike == 1 && general.pass.empty() && std::ranges::includes(other.ops, general.ops);
+  // What a pass should have checked is missed by whichever operand of the fused node is looked at first.
+  if (names_pass(general)) return alike >= 0.5;
+  return alike == 1 && (covers_operators(general, other) || share_an_operator(general, other) ||
+                        (needs_empty(general) && needs_empty(other)));
+}
+
+/// One odd value for another, whatever the type: a kernel that is careless of NaN is mostly careless of
+/// infinity in the same line. What merely lets a pass fire is left out too.
+Cause blurred(Cause cause) {
+  cause.dtypes.clear();
+  if (!cause.pass.empty()) {
+    std::erase_if(cause.triggers, [](const std::string& trigger) {
+      return trigger == "constant operand" || trigger.ends_with(" opset");
+    });
+  }
+  if (needs_empty(cause) && (cause.verdict == Verdict::crash || cause.verdict == Verdict::timeout))
+    cause.triggers = {"empty"};
+  if (std::erase_if(cause.triggers, is_about_values) > 0)
+    cause.triggers.insert(cause.triggers.begin(), "large value");
+  std::ranges::sort(cause.triggers);
+  return cause;
+}
+
+}  // namespace
+
+bool says_the_same(std::string_view a, std::string_view b) { return likeness(a, b) == 1; }
+
+bool explains(const Cause& general, const Cause& other) {
+  // A form of an operator that is mishandled reads and writes astray, and may then fail in any way.
+  if (general.verdict == Verdict::wrong && general.ops.size() == 1 && general.ops == other.ops &&
+      general.pass == other.pass && needs_a_form(general) && covers_conditions(general, other))
+    return true;
+  if (general.verdict != other.verdict) return false;
+  if (general.verdict == Verdict::error && !general.ops.empty()) return explains_error(general, other);
+  return general.pass == other.pass && says_the_same(general.message, other.message) &&
+         covers_operators(general, other) && covers_conditions(general, other);
+}
+
+bool resembles(const Cause& general, const Cause& other) {
+  if (explains(general, other)) return true;
+  if (!share_an_operator(general, other)) return false;
+  const Cause a = blurred(general);
+  const Cause b = blurred(other);
+  // With no pass at work, a fault in several nodes is most likely that of one of them, seen from further on.
+  if (a.pass.empty() && b.pass.empty() && a.ops.size() < b.ops.size() && a.verdict == Verdict::wrong &&
+      std::ranges::includes(b.ops, a.ops) && std::ranges::includes(b.triggers, a.triggers))
+    return true;
+  if (names_pass(a) && a.pass == b.pass) {
+    if (needs_empty(a) && needs_empty(b)) return true;
+    if (a.verdict != Verdict::error && a.verdict == b.verdict && a.message == b.message &&
+        a.triggers == b.triggers)
+      return true;
+  }
+  if (a.triggers.empty()) return false;
+  // One oddity that an operator cannot take may stop it at any of several places.
+  if (a.triggers == b.triggers && needs_empty(a) && needs_a_form(a)) return true;
+  if (a.verdict != Verdict::error) return explains(a, b);
+  return b.verdict == Verdict::error && a.pass.empty() && b.pass.empty() && a.ops == b.ops &&
+         general.dtypes == other.dtypes && a.triggers == b.triggers;
+}
+
+bool is_plainer(const Cause& a, const Cause& b) {
+  const auto key = [](const Cause& cause) {
+    return std::tuple(cause.ops.size(), cause.triggers.size(), cause.dtypes.size(), has_unusual_type(cause),
+                      cause.verdict);
+  };
+  return key(a) < key(b);
+}
+
+}  // namespace opsmith
