@@ -32,7 +32,7 @@ class Change {
  private:
   ValueId some_leaf() { return choices_.pick(leaves_.data); }
   size_t some_position() { return choices_.below(graph_.nodes.size()); }
-  int64_t some_extent() { return choices_.pick({0, 1, 1, 1, 2, 3, 5, 8, 16, 17, 33, 64}); }
+  int64_t some_extent() { return choices_.pick({0, 0, 0, 1, 1, 1, 2, 3, 5, 8, 16, 17, 33, 64}); }
 
   void type() {
     const ValueId value = choices_.chance(0.6) ? some_leaf() : graph_.nodes[some_position()].results[0];

@@ -86,7 +86,11 @@ Lazy convert(const Lazy& x, DType to, const Profile& profile, bool saturate) {
   if (is_integer(from)) return convert(integers_to_reals(x), to, profile, saturate);
   if (to == DType::boolean) return apply(simd::Unary::is_nonzero, x, to);
   if (from == DType::boolean) return retyped(x, to);
-  if (info(to).bits <= 8) return quantised(x, to, saturate);
+  if (info(to).bits <= 8) {
+    // Hardly anything converts from float64 directly, and going by way of float32 rounds twice.
+    return quantised(from == DType::float64 && profile.keeps_wide ? convert(x, DType::float32, profile) : x,
+                     to, saturate);
+  }
   x->note({.computed_with = true});
   if (holds_all_of(info(to).format, info(from).format)) return retyped(x, to);
   return map(to, {x}, [rounding = Rounding(profile, to)](Intervals& out, TileOperands in) {

@@ -270,30 +270,29 @@ Result check(const Case& subject, Backend& backend, const CheckOptions& options)
 Result recheck(const Model& model, const DataSet& data, Backend& backend, const CheckOptions& options,
                const Recheck& how) {
   return decided({.model = model}, [&](Result& result) {
-    const Oracle oracle(model.graph, options.profile, Oracle::Start::outputs);
+    // Bounds that start from a wrong output are no example of right ones, so they come second.
+    std::vector<Oracle> oracles = {Oracle(model.graph, options.profile)};
+    if (model.graph.outputs.size() > 1)
+      oracles.emplace_back(model.graph, options.profile, Oracle::Start::outputs);
     const Inputs inputs = stored_inputs(data);
     try {
       backend.compile(model, options.limits, how.disabled_passes);
       inputs.write(backend.inputs());
       // Twice, since the first run may spoil something for the next.
-      Judgement judgement;
-      for (int runs = 0; runs < 2 && !judgement.mismatch; ++runs) {
+      for (int runs = 0; runs < 2; ++runs) {
         backend.run();
-        judgement = oracle.judge(backend.inputs(), backend.outputs());
+        for (const Oracle& oracle : oracles) {
+          const Judgement judgement = oracle.judge(backend.inputs(), backend.outputs());
+          if (!judgement.mismatch) continue;
+          if (how.keeps_evidence) result.evidence = evidence_of(model, oracle, inputs, backend.outputs());
+          return report_wrong(result, *judgement.mismatch);
+        }
       }
-      if (!judgement.mismatch) return;
-      report_wrong(result, *judgement.mismatch);
-      if (!how.keeps_evidence) return;
-      // Bounds that start from a wrong output are no example of right ones, so they are the last resort.
-      const Oracle plain(model.graph, options.profile);
-      const bool suffices = plain.judge(backend.inputs(), backend.outputs()).mismatch.has_value();
-      result.evidence = evidence_of(model, suffices ? plain : oracle, inputs, backend.outputs());
     } catch (const BackendFailure& failure) {
       record(result, failure);
       question_refusal(result, model, inputs.write, backend, options);
-      result.evidence = how.keeps_evidence
-                            ? evidence_of(model, Oracle(model.graph, options.profile), inputs, {})
-                            : std::make_shared<Evidence>(model);
+      result.evidence =
+          how.keeps_evidence ? evidence_of(model, oracles[0], inputs, {}) : std::make_shared<Evidence>(model);
     }
   });
 }

@@ -103,7 +103,8 @@ bool resembles(const Cause& general, const Cause& other) {
   const Cause b = blurred(other);
   // With no pass at work, a fault in several nodes is most likely that of one of them, seen from further on.
   if (a.pass.empty() && b.pass.empty() && a.ops.size() < b.ops.size() && a.verdict == Verdict::wrong &&
-      std::ranges::includes(b.ops, a.ops) && std::ranges::includes(b.triggers, a.triggers))
+      std::ranges::includes(b.ops, a.ops) && std::ranges::includes(b.triggers, a.triggers) &&
+      (!has_unusual_type(general) || std::ranges::includes(other.dtypes, general.dtypes)))
     return true;
   if (names_pass(a) && a.pass == b.pass) {
     if (needs_empty(a) && needs_empty(b)) return true;

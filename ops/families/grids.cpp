@@ -48,7 +48,8 @@ struct GridLocator {
     const double half = (aligned ? extent - 1 : extent) / 2;
     const double centre = (extent - 1) / 2;
     const double size = (std::max(std::abs(x.low), std::abs(x.high)) + 1) * extent;
-    const bool exact = x.is_point() && is_coarse(x.low, 4 * size, filter.unit);
+    const bool exact =
+        x.is_point() && is_coarse(x.low, 4 * size, filter.unit) && is_coarse(0.5, 4 * size, filter.unit);
     const double roundings = exact ? 0 : padding == Padding::reflection ? 5 : 2;
     Interval at = widened({(x.low * half) + centre, (x.high * half) + centre, x.may_be_nan},
                           roundings * filter.unit * size);

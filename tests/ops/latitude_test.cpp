@@ -1,0 +1,92 @@
+// What a correct compiler may give, although a first reading of the specification would not allow it.
+
+#include <numbers>
+
+#include "numerics/leaf.h"
+#include "oracle/inputs.h"
+#include "oracle/oracle.h"
+#include "tests/ops/answers.h"
+
+namespace opsmith {
+namespace {
+
+using testing::ElementsAre;
+
+Tensor halves(Shape shape, const Reals& values) { return floats(std::move(shape), values, DType::float16); }
+
+bool allows(GraphBuilder builder, ValueId result, const Tensor& got) {
+  builder.output(result);
+  return !Oracle(std::move(builder).finish(), portable_profile()).judge({}, std::vector{got}).mismatch;
+}
+
+TEST(Latitude, AnObservedHalfZeroMayHaveBeenATinyFloat) {
+  EXPECT_TRUE(observed(halves({1}, {0}), portable_profile())->store().real(0).contains(-2e-8));
+  EXPECT_THAT(observed(floats({1}, {0}), portable_profile())->store().real(0), Is(0));
+}
+
+TEST(Latitude, AScaleFoldedIntoHalfWeightsRoundsEachOfThem) {
+  GraphBuilder builder;
+  const ValueId product =
+      builder.apply("MatMul", {builder.constant(halves({4}, {-0.92626953, 2.3457031, 2, -1.3076172})),
+                               builder.constant(halves({4}, {2, 2.3144531, -0.19433594, 2.4570312}))});
+  const ValueId scaled = builder.apply("Mul", {product, builder.constant(halves({}, {1.75}))});
+  EXPECT_TRUE(allows(builder, scaled, halves({}, {-0.04397583})));
+  EXPECT_FALSE(allows(builder, scaled, halves({}, {-0.1})));
+}
+
+TEST(Latitude, OnlyRequantisationMayBeOffByOne) {
+  GraphBuilder builder;
+  const ValueId scale = builder.constant(floats({}, {0.5}));
+  const auto byte = [](int64_t value) { return ints({1}, {value}, DType::uint8); };
+  const ValueId fresh = builder.apply("QuantizeLinear", {builder.constant(floats({1}, {5})), scale});
+  const ValueId again =
+      builder.apply("QuantizeLinear", {builder.apply("DequantizeLinear", {fresh, scale}), scale});
+  EXPECT_FALSE(allows(builder, fresh, byte(11)));
+  EXPECT_TRUE(allows(builder, again, byte(11)));
+  EXPECT_FALSE(allows(builder, again, byte(12)));
+}
+
+TEST(Latitude, SoftplusMayFollowItsFunctionBody) {
+  const std::vector<Interval> y = reals({"Softplus", {floats({3}, {-20, 1, 100})}});
+  EXPECT_TRUE(y[0].contains(0));
+  EXPECT_THAT(y[1], Near(std::log1p(std::numbers::e), 2e-6));
+  EXPECT_TRUE(y[2].contains(100) && y[2].contains(infinity));
+}
+
+TEST(Latitude, HardmaxOfNanNeedHaveNoMaximum) {
+  EXPECT_THAT(reals({"Hardmax", {floats({2, 1}, {not_a_number, 3})}}), ElementsAre(Spans(0, 1), Is(1)));
+}
+
+TEST(Latitude, GridSampleRoundsItsCoordinatesAndItsWeights) {
+  const Attributes cubic = {{"mode", "cubic"}, {"padding_mode", "border"}};
+  EXPECT_TRUE(reals({"GridSample",
+                     {floats({1, 1, 2, 1}, {0.5, 1.25}), floats({1, 1, 1, 2}, {7.7259107, 1.5})},
+                     cubic})[0]
+                  .contains(1.2500002384));
+  Reals column(274);
+  for (size_t i = 0; i < column.size(); i += 2) column[i] = 1;
+  const Interval far = reals({"GridSample",
+                              {floats({1, 1, 274, 1}, column), floats({1, 1, 1, 2}, {0, 65504})},
+                              {{"padding_mode", "reflection"}}})[0];
+  EXPECT_TRUE(far.contains(0) && far.contains(1));
+}
+
+TEST(Domains, WhatMeetsTheLowestFloatIsAMask) {
+  GraphBuilder builder;
+  const ValueId mask = builder.input("mask", {DType::int64, {4}});
+  const ValueId hidden =
+      builder.apply("Sub", {builder.constant(floats({}, {1})), builder.apply("Cast", {mask}, {{"to", 1}})});
+  builder.apply("Mul", {hidden, builder.constant(floats({}, {-3.4028234e38}))});
+  const Domain domain = domains_of(builder.graph())[mask];
+  EXPECT_EQ(std::tuple(domain.low, domain.high, domain.binding), std::tuple(0, 1, true));
+}
+
+TEST(Scatter, MultipliesUpdatesThatMeet) {
+  EXPECT_THAT(reals({"ScatterElements",
+                     {floats({2}, {2, 5}), ints({2}, {0, 0}), floats({2}, {4, 0.5})},
+                     {{"reduction", "mul"}}}),
+              ElementsAre(Near(4, 1e-5), Is(5)));
+}
+
+}  // namespace
+}  // namespace opsmith
