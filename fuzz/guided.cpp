@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <bitset>
 #include <boost/algorithm/hex.hpp>
 #include <cstdio>
 #include <cstdlib>
@@ -15,6 +16,7 @@
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
                                    int (*test_one)(const uint8_t* data, size_t size));
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
 
 namespace opsmith {
 namespace {
@@ -57,6 +59,33 @@ void make_case(const Generator& generator, const std::string& command, Bytes byt
   subject.replay = replay;
 }
 
+/// The inputs that were the first to reach some edge of the backend. Inputs with a new pair of operators
+/// outnumber them a thousandfold, so libFuzzer alone would seldom come back to them.
+class Frontier {
+ public:
+  void note(Bytes bytes, std::span<const std::byte> edges) {
+    bool is_new = false;
+    for (size_t edge = 0; edge < edges.size(); ++edge) {
+      if (edges[edge] != std::byte{} && !seen_[edge]) is_new = seen_[edge] = true;
+    }
+    if (is_new) inputs_.emplace_back(std::from_range, bytes);
+  }
+
+  /// Half of the time, puts one in the place of libFuzzer's pick: the newer, the likelier.
+  size_t offer(std::span<uint8_t> room, size_t size, Choices& choices) const {
+    if (inputs_.empty() || choices.chance(0.5)) return size;
+    const uint64_t age = choices.below(std::min<uint64_t>(inputs_.size(), uint64_t{1} << choices.below(8)));
+    const std::vector<uint8_t>& input = inputs_[inputs_.size() - 1 - (choices.chance(0.5) ? 0 : age)];
+    return std::ranges::copy(input | std::views::take(room.size()), room.begin()).out - room.begin();
+  }
+
+ private:
+  std::bitset<worker::coverage_counters> seen_;
+  std::vector<std::vector<uint8_t>> inputs_;
+};
+
+Frontier frontier;
+
 /// libFuzzer takes a plain function, and never returns.
 std::function<void(Bytes)> test_one;
 
@@ -87,6 +116,14 @@ std::function<void(Bytes)> test_one;
 
 }  // namespace
 
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
+  Choices choices(seed);
+  size = LLVMFuzzerMutate(data, frontier.offer({data, most}, size, choices), most);
+  // Past its end an input's choices all hang on the last byte, so only a full one can change a little.
+  for (; size < most; ++size) data[size] = choices.below(256);
+  return size;
+}
+
 CaseSource case_from_choices(const FuzzRequest& request, std::string_view hexadecimal,
                              const RunOptions& options) {
   std::vector<uint8_t> bytes;
@@ -110,10 +147,12 @@ void run_guided(const FuzzRequest& request, uint64_t seed, std::optional<uint64_
   sink.started(job.backend()->info());
 
   // Reducing a finding runs other graphs, whose edges are not this case's.
+  Bytes current;
   RunOptions counting = options;
   counting.triage = [&](Result& result, Backend& backend, const CheckOptions& check) {
     const std::span<const std::byte> edges = backend.take_coverage();
     std::ranges::copy(edges, reinterpret_cast<std::byte*>(&counters.at(graph_counters)));
+    frontier.note(current, edges);
     if (!result.fails()) return;
     if (options.triage) options.triage(result, backend, check);
     backend.take_coverage();
@@ -122,6 +161,7 @@ void run_guided(const FuzzRequest& request, uint64_t seed, std::optional<uint64_
   uint64_t number = 0;
   std::promise<void> done;
   const auto judge = [&](Bytes bytes) {
+    current = bytes;
     const auto make = [&](uint64_t, Case& subject) {
       make_case(generator, command, bytes, number, subject);
       count_features(subject.model.graph);
@@ -141,8 +181,9 @@ void run_guided(const FuzzRequest& request, uint64_t seed, std::optional<uint64_
   // Faults happen in the worker, which is watched already, so libFuzzer handles no signal and sets no limit.
   Strings arguments = {"opsmith",
                        "-verbosity=0",
-                       "-max_len=1024",
+                       "-max_len=640",
                        "-len_control=0",
+                       "-mutate_depth=1",
                        "-timeout=0",
                        "-rss_limit_mb=0",
                        "-report_slow_units=1000000",

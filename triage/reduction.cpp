@@ -95,7 +95,7 @@ Reduced descend(Measured start, Failure& failure, bool keeps_optimisation, const
 
 struct Failing {
   Graph specimen;
-  Result result;
+  Verdict verdict;
 };
 
 /// The first node that fails all by itself, in any way. What follows from that is not a fault of its own, and
@@ -109,18 +109,22 @@ std::optional<Failing> root_of(const Graph& specimen, Backend& backend, const Ch
       for (const ValueId leaf : leaves_of(alone).data) alone.values[leaf].is_input = true;
       const std::optional<Graph> sound = rebuilt_if_sound(alone);
       if (!sound || (known.nodes.size() == 1 && sound->inputs.size() == known.inputs.size())) continue;
-      Result result = run_specimen(*sound, backend, options);
-      if (is_finding(result.verdict)) return Failing{*sound, std::move(result)};
+      const Verdict verdict = run_specimen(*sound, backend, options).verdict;
+      if (is_finding(verdict)) return Failing{*sound, verdict};
     }
   }
   return std::nullopt;
 }
 
-/// Nothing if the specimen does not fail like `failed`.
-std::optional<Result> reduced_from(const Graph& specimen, const Result& failed, Backend& backend,
+/// Nothing if the specimen does not get that verdict.
+std::optional<Result> reduced_from(Graph specimen, Verdict verdict, Backend& backend,
                                    const CheckOptions& options, const Reducing& how, Deadline deadline) {
+  if (specimen.nodes.empty()) return std::nullopt;
+  // The words to keep are taken under our own names, since a user's may be words of the message too.
+  name_in_order(specimen);
+  const Result failed = run_specimen(specimen, backend, options);
+  if (failed.verdict != verdict) return std::nullopt;
   Failure failure(failed, backend, options);
-  if (specimen.nodes.empty() || !failure.shows_in(specimen)) return std::nullopt;
   // All wrong values look alike, so the optimiser's could otherwise turn into a kernel's on the way.
   const bool keeps_optimisation = failed.verdict == Verdict::wrong && failure.needs_optimisation(specimen);
   Reduced found = descend(Measured(specimen), failure, keeps_optimisation, options.profile, deadline);
@@ -148,10 +152,10 @@ void reduce(Result& finding, Backend& backend, const CheckOptions& options, cons
   if (!finding.evidence || !finding.evidence->data) return;
   const Graph specimen = specimen_of(finding.evidence->model.graph, finding.evidence->data->inputs);
   const Deadline deadline = Clock::now() + how.patience;
-  std::optional<Result> reduced = reduced_from(specimen, finding, backend, options, how, deadline);
+  std::optional<Result> reduced = reduced_from(specimen, finding.verdict, backend, options, how, deadline);
   if (how.seeks_root && finding.verdict != Verdict::timeout) {
     if (const auto root = root_of(reduced ? reduced->evidence->model.graph : specimen, backend, options)) {
-      if (auto deeper = reduced_from(root->specimen, root->result, backend, options, how, deadline))
+      if (auto deeper = reduced_from(root->specimen, root->verdict, backend, options, how, deadline))
         reduced = std::move(deeper);
     }
   }

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
@@ -19,6 +20,7 @@ OpsmithPlugin inner;
   if (!model.contains("Floor")) return;
   if (!model.contains("Selu")) return;
   if (!model.contains("Atanh")) return;
+  std::fputs("the trap is sprung\n", stderr);
   std::abort();
 }
 
