@@ -108,9 +108,9 @@ bool is_refusal(std::string message) {
        "not implemented", "unimplemented", "yet implemented", "only *guarantees* support", "no op registered",
        "is deprecated in",
        // A kernel that states what it asks of its operands.
-       " must be", " must have", "should be a", "should be smaller", "only n can be", "cannot be less",
-       " requires ", "can be set", "only used for", "at the same time", "invalid", "not valid",
-       "smaller than minimum"});
+       " must be", " must have", "should be a", "should be smaller", "should be greater", "only n can be",
+       "cannot be less", " requires ", "can be set", "only used for", "at the same time", "invalid",
+       "not valid", "smaller than minimum"});
   for (char& letter : message) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return message.ends_with("was false.") ||
          std::ranges::any_of(phrases, [&](std::string_view phrase) { return message.contains(phrase); });

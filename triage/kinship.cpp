@@ -49,7 +49,9 @@ bool covers_operators(const Cause& general, const Cause& other) {
 bool covers_conditions(const Cause& general, const Cause& other) {
   const bool types_fit = general.dtypes == other.dtypes ||
                          (!general.triggers.empty() && has_unusual_type(general) && has_unusual_type(other));
-  return types_fit && std::ranges::includes(other.triggers, general.triggers);
+  // A failure that goes away with the empty tensor is not one that never needed it.
+  return types_fit && (needs_empty(general) == needs_empty(other) || needs_a_form(general)) &&
+         std::ranges::includes(other.triggers, general.triggers);
 }
 
 /// The compiler has said where it gave up, which it does alike whatever stands around that operator.

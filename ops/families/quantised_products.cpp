@@ -52,9 +52,10 @@ Product::Drawn draw_matrices(Draw& draw, size_t right) {
 std::pair<Shape, Shape> align_with_matrices(const Call& call, size_t right, int side, size_t parameter) {
   const Shape& factor = call.shape(side == 0 ? 0 : right);
   Shape shape = call.shape(parameter);
-  if (is_per_tensor(shape)) return {};
+  if (shape.size() <= 1 && is_per_tensor(shape)) return {};
   if (side == 0 && shape.size() == 1) shape.push_back(1);
-  if (factor.size() < 2 || !broadcasts_to(shape, per_line(factor, side)))
+  if (factor.size() < 2 || !broadcasts_to(shape, per_line(factor, side)) ||
+      shape.end()[side - 2] != factor.end()[side - 2])
     refuse_parameter(call, parameter,
                      side == 0 ? " or hold a value for each row" : " or hold a value for each column");
   // The product with a vector lacks the axis of that vector.

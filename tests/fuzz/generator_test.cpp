@@ -117,6 +117,8 @@ TEST(Edits, RefuseWhatTheSpecificationLeavesUndefined) {
   const auto is_sound = [](const char* text) {
     return rebuilt_if_sound(parse_onnx_text(text, 21)[0]).has_value();
   };
+  EXPECT_THROW(is_sound("g (uint8[1] a, uint8[1,2] b, uint8[1,1] z) => (y) { y = MatMulInteger(a, b, , z) }"),
+               InvalidInput);
   EXPECT_TRUE(is_sound("g (int32[3] x, int32[3] d) => (y) { y = Div(x, d) }"));
   EXPECT_FALSE(is_sound("g (int32[3] x, int32[3] d) => (y) { e = Sub(d, x)  y = Div(x, e) }"));
   EXPECT_FALSE(is_sound("g (float[3] x) => (y) <int64[1] i = {3}> { y = Gather(x, i) }"));

@@ -45,6 +45,7 @@ TEST(Cause, ExplainsWhatNeedsMoreButNotWhatNeedsLess) {
   EXPECT_FALSE(explains(wrong({"Erf"}, {"NaN"}), wrong({"Erf"}, {"large value"})));
   EXPECT_FALSE(explains(wrong({"Erf"}, {"NaN"}), wrong({"Tanh"}, {"NaN"})));
   EXPECT_FALSE(explains(wrong({"Erf"}, {}, {"float64"}), wrong({"Erf"}, {})));
+  EXPECT_FALSE(resembles(wrong({"Einsum"}, {}), wrong({"Einsum"}, {"empty"})));
 }
 
 TEST(Cause, KeepsAFusionApartFromItsKernels) {
