@@ -57,8 +57,7 @@ int run_reported(const std::string& command, const Settings& settings, std::opti
   RunOptions options = settings.run;
   options.stop = &interrupted;
   Triage triage;
-  if (!options.triage && !options.check.compile_only)
-    options.triage = std::bind_front(&Triage::examine, &triage);
+  if (!options.triage) options.triage = std::bind_front(&Triage::examine, &triage);
   std::optional<std::vector<KnownIssue>> known = settings.known;
   if (known)
     std::erase_if(*known, [backend = known_backend(options.backend)](const KnownIssue& issue) {

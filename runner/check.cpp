@@ -277,6 +277,7 @@ Result recheck(const Model& model, const DataSet& data, Backend& backend, const 
     const Inputs inputs = stored_inputs(data);
     try {
       backend.compile(model, options.limits, how.disabled_passes);
+      if (options.compile_only) return;
       inputs.write(backend.inputs());
       // Twice, since the first run may spoil something for the next.
       for (int runs = 0; runs < 2; ++runs) {

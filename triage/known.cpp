@@ -1,6 +1,7 @@
 #include "triage/known.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
 #include "composite/json_values.h"
@@ -14,9 +15,19 @@ namespace {
 
 using Ordered = nlohmann::ordered_json;
 
+constexpr std::string_view no_backend = "stored outputs";
+
+/// A misspelt name would quietly accept nothing.
+std::string read_backend(const std::string& text) {
+  const std::string trimmed = boost::trim_copy(text);
+  if (trimmed == no_backend) return trimmed;
+  const size_t colon = std::min(trimmed.find(':'), trimmed.size());
+  return std::string(kind_named(trimmed.substr(0, colon)).name) + trimmed.substr(colon);
+}
+
 KnownIssue read_issue(const Json& fields) try {
   KnownIssue issue{.id = fields.at("id"),
-                   .backend = fields.at("backend"),
+                   .backend = read_backend(fields.at("backend")),
                    .verdict = parse_verdict(fields.at("verdict").get<std::string>()),
                    .note = fields.value("note", ""),
                    .case_name = fields.value("case", "")};
@@ -59,7 +70,7 @@ std::optional<bool> KnownIssue::reproduces(Backend& under_test, const CheckOptio
 }
 
 std::string known_backend(const std::optional<BackendSpec>& backend) {
-  return backend ? backend->configuration() : "stored outputs";
+  return backend ? backend->configuration() : std::string(no_backend);
 }
 
 std::vector<KnownIssue> read_known_issues(const std::filesystem::path& file) {

@@ -313,8 +313,8 @@ TEST(OnnxRuntime, RefusalsAreUnsupported) {
   EXPECT_THAT(running(parse("(bool[3] x, int64[1] i, bool[1] u) => (bool[3] y) { y = "
                             "ScatterElements<reduction=\"max\">(x, i, u) }")),
               fails_as(Failure::unsupported, "bool data type is not supported"));
-  EXPECT_THAT(running(parse("(float[2] x, float[N] z) => (float y) { y = MatMul(x, z) }")),
-              fails_as(Failure::error, "dimension mismatch"));
+  EXPECT_THAT(running(parse("(float[2] x, int64[1] s) => (float[2] y) { y = Reshape(x, s) }")),
+              fails_as(Failure::error, "cannot be reshaped"));
 }
 
 TEST(OnnxRuntime, FindsExternalData) {

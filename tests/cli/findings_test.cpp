@@ -37,6 +37,12 @@ TEST_F(Findings, ReductionKeepsOnlyWhatTheFailureNeeds) {
   EXPECT_EQ(finding.at("causes").at(0).at("triggers"), Json::array());
 }
 
+TEST_F(Findings, AreReducedWhenOnlyCompiledToo) {
+  write_chain("graph.json", "float32", silu_among_others);
+  expect(1, "run graph.json --compile-only" + faulty("when=Sigmoid,at=compile,fault=abort"));
+  EXPECT_EQ(only_finding().at("description"), "Sigmoid(float32[1])");
+}
+
 TEST_F(Findings, NameThePassThatARealBugNeeds) {
   if (!is_on_the_runtime_with_known_bugs()) GTEST_SKIP() << "the bug is known in ONNX Runtime 1.24";
   write_chain("graph.json", "float64", silu_among_others);
@@ -112,10 +118,15 @@ TEST_F(Findings, ConformWithAKnownFileFailsOnANewGap) {
 }
 
 TEST_F(Findings, ABrokenKnownFileIsNamedWithThePlace) {
-  files_.write("known.json",
-               R"({"format": 1, "issues": [{"id": "a", "backend": "b", "verdict": "wrung", "case": "c"}]})");
+  files_.write(
+      "known.json",
+      R"({"format": 1, "issues": [{"id": "a", "backend": "onnxruntime", "verdict": "wrung", "case": "c"}]})");
   EXPECT_THAT(expect(2, "fuzz add --known known.json").err,
               HasSubstr("known.json: issue 1: 'wrung' is no verdict"));
+  files_.write(
+      "known.json",
+      R"({"format": 1, "issues": [{"id": "a", "backend": "onnx", "verdict": "wrong", "case": "c"}]})");
+  EXPECT_THAT(expect(2, "fuzz add --known known.json").err, HasSubstr("issue 1: unknown backend 'onnx'"));
 }
 
 TEST_F(Findings, SupportIsProbedOnceAndKeepsRefusalsRare) {
