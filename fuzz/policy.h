@@ -40,6 +40,8 @@ constexpr std::array special_constants = {0.0, 1.0, -1.0, 2.0, 0.0, 1.0, 0.5};
 
 /// No tensor is larger than this many times the mean size of a case.
 constexpr int64_t largest_tensor = 16;
+/// Nor does a node or a motif take more work than this many passes over such a tensor.
+constexpr int64_t most_work = 64;
 
 /// What optimisers fold, move and fuse.
 constexpr auto common_operators = std::to_array<std::string_view>(

@@ -8,6 +8,7 @@
 #include "ops/edits.h"
 #include "ops/registry.h"
 #include "oracle/values.h"
+#include "runner/check.h"
 
 namespace opsmith {
 
@@ -38,7 +39,8 @@ bool Stock::admits(const Graph& graph) const {
     return value.type.size() <= most_elements_ &&
            std::ranges::all_of(value.type.shape, [&](int64_t extent) { return extent <= most_elements_; });
   };
-  return std::ranges::all_of(graph.values, is_small) && (!support_ || support_->allows(graph));
+  return std::ranges::all_of(graph.values, is_small) &&
+         estimate_work(graph) <= policy::most_work * most_elements_ && (!support_ || support_->allows(graph));
 }
 
 std::optional<Graph> Stock::admitted(const Graph& draft) const {

@@ -1,7 +1,11 @@
 #include "numerics/lazy.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
+
+#include "graph/errors.h"
 
 namespace opsmith {
 namespace {
@@ -80,6 +84,12 @@ void Source::scan(int64_t start, int64_t count, const std::function<void(int64_t
 }
 
 const Intervals& Source::store() {
+  // Linux grants such a request, and then kills the whole run when the pages are touched.
+  constexpr int64_t bytes_per_element = 17;
+  static const int64_t machine_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (size_ > machine_bytes / 2 / bytes_per_element)
+    fail<NoReference>("the bounds of an intermediate {} would take over half of the memory",
+                      to_string(type_));
   if (!stored_) {
     forget_reads();
     Intervals all(dtype(), size_);

@@ -3,6 +3,7 @@
 #include "numerics/conversion.h"
 #include "numerics/elementwise.h"
 #include "numerics/integers.h"
+#include "numerics/leaf.h"
 #include "numerics/sums.h"
 #include "ops/rules.h"
 
@@ -159,10 +160,19 @@ Operator pow() {
 }
 
 Operator rounding(const char* name, simd::Unary operation) {
-  return {
-      .name = name, .draw = draw_unary, .infer = same_type, .reference = [operation](const Evaluation& x) {
-        return apply(operation, x[0], x.dtype());
-      }};
+  return {.name = name,
+          .draw = draw_unary,
+          .infer = same_type,
+          .reference = [operation](const Evaluation& x) -> Lazies {
+            Lazy whole = apply(operation, x[0], x.dtype());
+            if (!x.profile().keeps_wide || !is_float(x.dtype())) return whole;
+            // An operand that stayed wide may give a whole number that its own type must still round.
+            const Rounding rule(x.profile(), x.dtype());
+            const Lazy rounded = map(x.dtype(), {whole}, [rule](Intervals& out, TileOperands in) {
+              simd::unary(simd::Unary::narrow, out, *in[0], &rule);
+            });
+            return select(less(absolute(whole), scalar(x.dtype(), rule.whole_range)), whole, rounded);
+          }};
 }
 
 }  // namespace

@@ -71,6 +71,20 @@ TEST(Latitude, GridSampleRoundsItsCoordinatesAndItsWeights) {
   EXPECT_TRUE(far.contains(0) && far.contains(1));
 }
 
+TEST(Latitude, TheCeilingOfAWideValueIsRoundedAfterwards) {
+  GraphBuilder builder;
+  const ValueId sum =
+      builder.apply("Add", {builder.constant(halves({1}, {4096})), builder.constant(halves({1}, {5.5}))});
+  const ValueId ceiling = builder.apply("Ceil", {sum});
+  EXPECT_TRUE(allows(builder, ceiling, halves({1}, {4104})));
+  EXPECT_FALSE(allows(builder, ceiling, halves({1}, {4112})));
+}
+
+TEST(Bounds, TooLargeToHoldAreRefusedBeforeMemoryRunsOut) {
+  const Lazy huge = answer({"Expand", {floats({1}, {1}), ints({2}, {1 << 20, 1 << 19})}});
+  EXPECT_THROW(huge->store(), NoReference);
+}
+
 TEST(Domains, WhatMeetsTheLowestFloatIsAMask) {
   GraphBuilder builder;
   const ValueId mask = builder.input("mask", {DType::int64, {4}});
