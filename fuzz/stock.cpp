@@ -72,6 +72,8 @@ std::optional<Graph> Stock::draw_node(const Operator& op, int opset, Wishes wish
   return admits(graph) ? std::optional(std::move(graph)) : std::nullopt;
 } catch (const InvalidInput&) {
   return std::nullopt;
+} catch (const NoReference&) {
+  return std::nullopt;
 }
 
 Tensor draw_contents(const TensorType& type, const Domain& domain, double special, Choices& choices) {

@@ -132,6 +132,11 @@ Window sliding_window(const Call& call, const Shape& image, const Shape& kernel)
     axis.extent = image[i];
     if (mode.starts_with("SAME")) {
       pad_to_same(axis, mode == "SAME_UPPER");
+      // The formula then asks for negative padding, which some take as none and others as cropping.
+      const int64_t skipped = axis.extent - (((axis.count - 1) * axis.stride) + axis.span());
+      if (axis.count > 0 && skipped > (mode == "SAME_UPPER" ? 1 : 2))
+        fail<NoReference>("with auto_pad={}, it is unclear where windows start that leave {} elements over",
+                          mode, skipped);
     } else {
       require(axis.slack() > (rounds_up ? -axis.stride : -1),
               "the window spans {} along axis {}, but the padded image has only {}", axis.span(), i + 2,

@@ -122,6 +122,14 @@ bool resembles(const Cause& general, const Cause& other) {
          general.dtypes == other.dtypes && a.triggers == b.triggers;
 }
 
+bool accounts_for(const Cause& known, const Cause& other) {
+  const auto is_kept = [&](const std::string& trigger) {
+    return !is_about_values(trigger) || std::ranges::contains(other.triggers, trigger);
+  };
+  return explains(known, other) || (resembles(known, other) && std::ranges::all_of(known.triggers, is_kept) &&
+                                    (!has_unusual_type(known) || has_unusual_type(other)));
+}
+
 bool is_plainer(const Cause& a, const Cause& b) {
   const auto key = [](const Cause& cause) {
     return std::tuple(cause.ops.size(), cause.triggers.size(), cause.dtypes.size(), has_unusual_type(cause),

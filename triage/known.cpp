@@ -55,7 +55,7 @@ bool KnownIssue::names(const Result& result) const {
 bool KnownIssue::accepts(const Result& result) const {
   if (causes.empty()) return result.verdict == verdict && names(result);
   return std::ranges::any_of(
-      causes, [found = cause_of(result)](const Cause& cause) { return explains(cause, found); });
+      causes, [found = cause_of(result)](const Cause& cause) { return accounts_for(cause, found); });
 }
 
 std::optional<bool> KnownIssue::reproduces(Backend& under_test, const CheckOptions& options) const {

@@ -93,7 +93,8 @@ Oddities oddities_of(const Graph& graph, const Leaves& leaves) {
 }
 
 bool is_glaring(const std::string& oddity) {
-  return oddity == "empty" || oddity == "NaN" || oddity == "infinity" || oddity == "large value";
+  return oddity.contains('=') || oddity == "empty" || oddity == "NaN" || oddity == "infinity" ||
+         oddity == "large value";
 }
 
 bool is_about_values(const std::string& oddity) {

@@ -80,6 +80,16 @@ TEST(Latitude, TheCeilingOfAWideValueIsRoundedAfterwards) {
   EXPECT_FALSE(allows(builder, ceiling, halves({1}, {4112})));
 }
 
+TEST(Latitude, SamePaddingThatWouldBeNegativeHasNoReference) {
+  const auto pooled = [](int64_t stride) {
+    return reals({"MaxPool",
+                  {floats({1, 1, 4}, {1, 2, 3, 4})},
+                  {{"kernel_shape", Ints{1}}, {"strides", Ints{stride}}, {"auto_pad", "SAME_UPPER"}}});
+  };
+  EXPECT_THAT(pooled(2), ElementsAre(Is(1), Is(3)));
+  EXPECT_THROW(pooled(4), NoReference);
+}
+
 TEST(Bounds, TooLargeToHoldAreRefusedBeforeMemoryRunsOut) {
   const Lazy huge = answer({"Expand", {floats({1}, {1}), ints({2}, {1 << 20, 1 << 19})}});
   EXPECT_THROW(huge->store(), NoReference);

@@ -48,6 +48,13 @@ TEST(Cause, ExplainsWhatNeedsMoreButNotWhatNeedsLess) {
   EXPECT_FALSE(resembles(wrong({"Einsum"}, {}), wrong({"Einsum"}, {"empty"})));
 }
 
+TEST(Cause, AKnownOneTakesOtherNeighboursButNoOtherValueOrPlainerType) {
+  EXPECT_TRUE(accounts_for(wrong({"Expand", "Neg"}, {"empty"}, {"float32"}, "Pass"),
+                           wrong({"Abs", "Expand"}, {"empty"}, {"float32"}, "Pass")));
+  EXPECT_FALSE(accounts_for(wrong({"Erf"}, {"NaN"}), wrong({"Erf"}, {"long axis"})));
+  EXPECT_FALSE(accounts_for(wrong({"Clip"}, {"large value"}, {"int64"}), wrong({"Clip"}, {"large value"})));
+}
+
 TEST(Cause, KeepsAFusionApartFromItsKernels) {
   const Cause fused = wrong({"MaxPool", "Pad"}, {"negative value"}, {"float32"}, "Pad_Fusion");
   EXPECT_FALSE(resembles(wrong({"MaxPool"}, {"negative value"}), fused));
