@@ -43,6 +43,10 @@ int fuzz(FuzzSettings& settings) {
   request.opset = settings.opset;
   request.mean_elements = settings.mean_elements.value_or(request.mean_elements);
   if (request.wants_graphs()) {
+    // Among millions of drawn graphs, one whose bounds blow up must cost that case and not the run. The rest
+    // is for what each thread reserves.
+    constexpr int64_t bytes_per_job = int64_t{256} << 20;
+    limit_heap((available_memory() / 2) + (bytes_per_job * settings.run.job_count()));
     (void)Generator(request);  // A bad request is refused before the wait.
     request.support = std::make_shared<const Support>(Support::of(settings.run));
   }

@@ -303,6 +303,11 @@ void retype(Graph& draft, const Leaves& leaves, DType from, DType to) {
 
 void reshape_leaf(Graph& draft, ValueId leaf, const Shape& shape, Keep keep) {
   Value& value = draft.values[leaf];
+  // An empty tensor may have other extents whose product is vast.
+  constexpr double most_new_elements = 1 << 22;
+  if (std::ranges::fold_left(shape, 1.0, std::multiplies{}) >
+      static_cast<double>(value.type.size()) + most_new_elements)
+    return;
   value.type.shape = shape;
   if (value.contents) value.contents = refitted(*value.contents, shape, keep);
 }

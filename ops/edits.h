@@ -59,7 +59,8 @@ void retype(Graph& draft, const Leaves& leaves, DType from, DType to);
 
 /// Which elements stay when an axis gets shorter.
 enum class Keep : uint8_t { first, last };
-/// Gives a leaf another shape, lined up at the last axis. Its contents are cut off or repeated.
+/// Gives a leaf another shape, lined up at the last axis. Its contents are cut off or repeated. A shape
+/// that would add millions of elements is ignored.
 void reshape_leaf(Graph& draft, ValueId leaf, const Shape& shape, Keep keep = Keep::first);
 /// Changes every axis of the data that has one extent, and the parameters that spell such a shape out.
 void resize(Graph& draft, const Leaves& leaves, int64_t from, int64_t to, Keep keep = Keep::first);

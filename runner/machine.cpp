@@ -115,4 +115,11 @@ std::string bytes_text(int64_t bytes) {
                               : fmt::format("{:.1f} GiB", mebibytes / kibibyte);
 }
 
+void limit_heap(int64_t bytes) {
+  rlimit limit{};
+  getrlimit(RLIMIT_DATA, &limit);
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, bytes);
+  setrlimit(RLIMIT_DATA, &limit);
+}
+
 }  // namespace opsmith

@@ -28,4 +28,7 @@ Usage usage_so_far();
 /// `300 MiB`, `1.5 GiB`.
 std::string bytes_text(int64_t bytes);
 
+/// Makes this process's allocations fail past a total, where the kernel would grant them and then kill it.
+void limit_heap(int64_t bytes);
+
 }  // namespace opsmith

@@ -113,6 +113,9 @@ std::optional<Measured> Simplifications::at(size_t index) try {
   edits_[index](draft);
   std::optional<Graph> graph = is_sound_ ? rebuilt_if_sound(draft) : rebuilt(draft);
   if (!graph || graph->nodes.empty()) return std::nullopt;
+  // A smaller parameter or operand can make a result far larger.
+  constexpr int64_t small_work = int64_t{1} << 20;
+  if (estimate_work(*graph) > (2 * estimate_work(specimen_.graph)) + small_work) return std::nullopt;
   Measured candidate(*std::move(graph));
   return candidate.complexity < specimen_.complexity ? std::optional(std::move(candidate)) : std::nullopt;
 } catch (const InvalidInput&) {

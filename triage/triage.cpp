@@ -82,7 +82,8 @@ void Triage::examine(Result& result, Backend& backend, const CheckOptions& optio
   const std::scoped_lock lock(mutex_);
   std::vector<Lead>& leads = leads_[symptom];
   if (!std::ranges::contains(leads, *result.cause, &Lead::cause)) leads.push_back({*result.cause});
-} catch (const NoReference&) {  // NOLINT(bugprone-empty-catch): the finding stands as it is.
+} catch (const NoReference&) {     // NOLINT(bugprone-empty-catch): the finding stands as it is.
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): likewise.
 }
 
 }  // namespace opsmith

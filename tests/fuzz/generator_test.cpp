@@ -113,6 +113,13 @@ TEST(Layouts, AreChosenIndependentlyAndPaddedToWholeBlocks) {
   EXPECT_EQ(onnx_objection(graph), std::nullopt);
 }
 
+TEST(Edits, DoNotFillAVastEmptyTensor) {
+  Graph draft = parse_onnx_text("g (float[0,200000,200000] x) => (y) { y = Neg(x) }", 21)[0];
+  make_input(draft, 0, Tensor(draft.type(0)));
+  resize(draft, leaves_of(draft), 0, 2);
+  EXPECT_EQ(draft.type(0).size(), 0);
+}
+
 TEST(Edits, RefuseWhatTheSpecificationLeavesUndefined) {
   const auto is_sound = [](const char* text) {
     return rebuilt_if_sound(parse_onnx_text(text, 21)[0]).has_value();
