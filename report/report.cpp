@@ -81,6 +81,7 @@ void Report::retry_known_issues() {
   Backend backend(*options.backend);
   CheckOptions limited = options.check;
   limited.limits = limits_for({}, options);
+  limited.limits.timeout = options.timeout.value_or(kind_named(options.backend->name).patience);
   for (const KnownIssue& issue : *run_.known) {
     if (options.stopped() || issue.reproduces(backend, limited).value_or(true)) continue;
     const std::scoped_lock lock(mutex_);

@@ -19,6 +19,9 @@ constexpr int64_t most_evidence_bytes = int64_t{64} << 20;
 /// Tight bounds are sharpened further only where exposing costs this little.
 constexpr int64_t cheaply_exposed_bytes = int64_t{16} << 20;
 
+/// Past this, some of the intermediates are tried before all are.
+constexpr int64_t fully_exposed_bytes = int64_t{64} << 20;
+
 constexpr std::string_view too_wide = "the bounds were too wide to judge by";
 
 /// Gives the result that `decide` arrives at, timed, or `inconclusive` where opsmith has no reference.
@@ -189,6 +192,7 @@ class Check {
       result_.reason = too_wide;
     }
     if (sharp || !can_expose(tight ? cheaply_exposed_bytes : most_exposed_bytes)) return;
+    if (!can_expose(fully_exposed_bytes) && is_tight_with_some_exposed()) return pass_by_exposure();
     const Model exposed = expose(model_);
     const Oracle oracle(exposed.graph, options_.profile, Oracle::Start::outputs);
     const Inputs* current = &sets_.front();
@@ -204,10 +208,7 @@ class Check {
                             ", with intermediates exposed";
           return keep_evidence(exposed, oracle, inputs, backend_.outputs());
         }
-        if (result_.verdict == Verdict::inconclusive && is_tight_throughout(judgement)) {
-          result_.verdict = Verdict::pass;
-          result_.reason = "the bounds were tight only with intermediates exposed";
-        }
+        if (result_.verdict == Verdict::inconclusive && is_tight_throughout(judgement)) pass_by_exposure();
       }
     } catch (const BackendFailure& failure) {
       // The exposed graph is a valid one too, but nobody asked whether the backend supports it.
@@ -218,9 +219,34 @@ class Check {
     }
   }
 
+  void pass_by_exposure() {
+    result_.verdict = Verdict::pass;
+    result_.reason = "the bounds were tight only with intermediates exposed";
+  }
+
+  /// Whatever goes wrong here is left for the full exposure to meet again, and to put a name to.
+  bool is_tight_with_some_exposed() try {
+    const Model exposed = expose(model_, Exposure::some);
+    const Oracle oracle(exposed.graph, options_.profile, Oracle::Start::outputs);
+    compile(exposed);
+    bool tight = false;
+    for (const Inputs& inputs : sets_) {
+      const Judgement judgement = run(oracle, inputs);
+      if (judgement.mismatch) return false;
+      tight = tight || is_tight_throughout(judgement);
+    }
+    return tight;
+  } catch (const BackendFailure&) {
+    return false;
+  }
+
   /// By tensors rather than by elements, or large easy intermediates would vouch for a small hard one.
   bool is_tight_throughout(const Judgement& judgement) const {
-    const auto tight = std::ranges::count_if(judgement.outputs, &Coverage::is_tight);
+    // A cube's larger elements dwarf its typical one, so of an intermediate only the smaller half must be
+    // pinned.
+    const auto tight = std::ranges::count_if(judgement.outputs, [](const Coverage& tensor) {
+      return (tensor.numbers > 0 || tensor.size == 0) && 2 * tensor.pinned >= tensor.numbers;
+    });
     return judgement.coverage(model_.graph.outputs.size()).is_tight() &&
            10 * tight >= 9 * std::ssize(judgement.outputs);
   }

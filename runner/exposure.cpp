@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
+#include "ops/registry.h"
+
 namespace opsmith {
 namespace {
 
@@ -23,6 +27,30 @@ std::vector<ValueId> intermediates_of(const Graph& graph) {
   return intermediates;
 }
 
+/// Those that sums take or give, those that outputs are made from, and every fourth link of the chains
+/// between them.
+std::vector<ValueId> thinned(const Graph& graph, const std::vector<ValueId>& intermediates) {
+  constexpr int spacing = 4;
+  std::vector<int> links(graph.values.size());
+  std::vector<bool> is_kept(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    const auto& terms = operator_named(node.op).terms;
+    const bool sums = terms && terms(Call(graph, node)) > std::ssize(node.operands);
+    int length = 1;
+    for (const ValueId operand : node.operands) {
+      if (operand == absent) continue;
+      length = std::max(length, links[operand] + 1);
+      if (sums || std::ranges::contains(graph.outputs, node.results[0], &Output::value))
+        is_kept[operand] = true;
+    }
+    for (const ValueId result : node.results) {
+      is_kept[result] = sums || length >= spacing;
+      links[result] = is_kept[result] ? 0 : length;
+    }
+  }
+  return {std::from_range, intermediates | std::views::filter([&](ValueId id) { return is_kept[id]; })};
+}
+
 }  // namespace
 
 int64_t exposed_bytes(const Graph& graph) {
@@ -31,8 +59,9 @@ int64_t exposed_bytes(const Graph& graph) {
   return bytes;
 }
 
-Model expose(const Model& model) {
-  const std::vector<ValueId> intermediates = intermediates_of(model.graph);
+Model expose(const Model& model, Exposure exposure) {
+  std::vector<ValueId> intermediates = intermediates_of(model.graph);
+  if (exposure == Exposure::some) intermediates = thinned(model.graph, intermediates);
   Model exposed{.graph = model.graph, .folder = model.folder};
   for (const ValueId id : intermediates) exposed.graph.outputs.push_back({model.graph.values[id].name, id});
   if (model.onnx) exposed.onnx = std::make_shared<const std::string>(to_onnx(model, intermediates));

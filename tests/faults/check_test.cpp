@@ -37,6 +37,17 @@ TEST(Check, ADeepGraphPassesOnlyWithIntermediatesExposedAndSaysSo) {
   EXPECT_THAT(result.reason, HasSubstr("only with intermediates exposed"));
 }
 
+TEST(Check, ALargeGraphPassesWithSomeExposedAndStillNamesAWrongNode) {
+  GraphBuilder builder;
+  Term x(builder, builder.input("x", {DType::float16, {2048, 1024}}));
+  for (int link = 0; link < 20; ++link) x = x * x.scalar(link % 2 == 0 ? 1.1 : 0.9);
+  builder.output(x.id());
+  const Graph graph = std::move(builder).finish();
+  EXPECT_THAT(checked({graph}, {.input_sets = 1}).reason, HasSubstr("only with intermediates exposed"));
+  EXPECT_THAT(checked(with_fault(graph, "result in bfloat16", 9), {.input_sets = 1}).reason,
+              HasSubstr("first wrong at node 9"));
+}
+
 TEST(Check, NamesTheLayerThatIsComputedInBfloat16) {
   const Graph graph = perceptron(6, DType::float32);
   const size_t middle = std::find_if(graph.nodes.begin() + 8, graph.nodes.end(),
