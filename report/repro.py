@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 HERE = Path(__file__).resolve().parent
 GUARD = 4096  # Bytes on each side of a tensor.
 POISON = b"\x7a"
+INPUT_POISON = b"\x7b"  # Differs, so that a copy which overruns both tensors shows.
 M_PERTURB = -6  # Has malloc fill what it hands out with the complement of a byte.
 LEVELS = {"none": "ORT_DISABLE_ALL", "basic": "ORT_ENABLE_BASIC", "extended": "ORT_ENABLE_EXTENDED"}
 
@@ -72,7 +73,7 @@ def fault_in(value: Any, tensor: Tensor) -> str | None:
 def faults_of_run(session: Any, case: dict[str, Any], poisons: bool) -> list[str]:
     """Poison in the outputs and in fresh memory shows what is never written, or written astray."""
     binding = session.io_binding()
-    inputs = [guarded(stored(tensor["data"]), POISON) for tensor in case["inputs"]]
+    inputs = [guarded(stored(tensor["data"]), INPUT_POISON) for tensor in case["inputs"]]
     outputs = [guarded(POISON * tensor["bytes"], POISON) for tensor in case["outputs"]]
     for formal, tensor, buffer in zip(session.get_inputs(), case["inputs"], inputs, strict=True):
         bind(binding.bind_input, formal.name, tensor, buffer)
@@ -92,7 +93,7 @@ def faults_of_run(session: Any, case: dict[str, Any], poisons: bool) -> list[str
         if bytes(buffer[:GUARD]) + bytes(buffer[-GUARD:]) != POISON * 2 * GUARD:
             faults.append(f"memory beside output {tensor['name']} was written to")
     for tensor, buffer in zip(case["inputs"], inputs, strict=True):
-        if not np.array_equal(buffer, guarded(stored(tensor["data"]), POISON)):
+        if not np.array_equal(buffer, guarded(stored(tensor["data"]), INPUT_POISON)):
             faults.append(f"input {tensor['name']} was written to")
     return faults
 
