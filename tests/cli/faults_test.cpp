@@ -84,10 +84,26 @@ TEST_F(Faults, AFindingIsReportedOnceWithAFolderThatStandsAlone) {
   EXPECT_EQ(results().at("kept").at("input_set"), "test_data_set_0");
 }
 
-TEST_F(Faults, TheReproducerFailsUntilTheOutputsAreAllowed) {
-  const std::string python = "\"${OPSMITH_TEST_PYTHON:-python3}\" ";
-  if (shell(python + "-c 'import onnxruntime, numpy'").status != 0)
-    GTEST_SKIP() << "set OPSMITH_TEST_PYTHON to a Python that has onnxruntime and numpy";
+const std::string python = "\"${OPSMITH_TEST_PYTHON:-python3}\" ";
+
+class Reproducer : public Program {
+ protected:
+  void SetUp() override {
+    if (shell(python + "-c 'import onnxruntime, numpy'").status != 0)
+      GTEST_SKIP() << "set OPSMITH_TEST_PYTHON to a Python that has onnxruntime and numpy";
+  }
+};
+
+TEST_F(Reproducer, ShowsACopyThatOverrunsInputAndOutput) {
+  const Ran found = opsmith("fuzz cast --shape 2 --dtype int4 --attr to=int4 --seed 1 --cases 1 --out out");
+  if (found.out.find("onnxruntime 1.24.2") == std::string::npos ||
+      shell(python + "-c 'import onnxruntime; print(onnxruntime.__version__)'").out != "1.24.2\n")
+    GTEST_SKIP() << "needs ONNX Runtime 1.24.2, which overruns in this Cast";
+  fs::rename(findings().at(0), files_ / "kept");
+  EXPECT_THAT(shell(python + "kept/repro.py").out, HasSubstr("memory beside output t0 was written to"));
+}
+
+TEST_F(Reproducer, FailsUntilTheOutputsAreAllowed) {
   // No real Tanh is correctly rounded, which a profile without budgets demands.
   files_.write("exact.json", R"({"format": 1, "name": "exact"})");
   expect(1, "fuzz tanh --shape 999 --dtype float32 --seed 1 --cases 1 --profile exact.json");
