@@ -19,7 +19,7 @@ constexpr std::string_view no_backend = "stored outputs";
 
 /// A misspelt name would quietly accept nothing.
 std::string read_backend(const std::string& text) {
-  const std::string trimmed = boost::trim_copy(text);
+  std::string trimmed = boost::trim_copy(text);
   if (trimmed == no_backend) return trimmed;
   const size_t colon = std::min(trimmed.find(':'), trimmed.size());
   return std::string(kind_named(trimmed.substr(0, colon)).name) + trimmed.substr(colon);
