@@ -96,7 +96,7 @@ class Reproducer : public Program {
 
 TEST_F(Reproducer, ShowsACopyThatOverrunsInputAndOutput) {
   const Ran found = opsmith("fuzz cast --shape 2 --dtype int4 --attr to=int4 --seed 1 --cases 1 --out out");
-  if (found.out.find("onnxruntime 1.24.2") == std::string::npos ||
+  if (!found.out.contains("onnxruntime 1.24.2") ||
       shell(python + "-c 'import onnxruntime; print(onnxruntime.__version__)'").out != "1.24.2\n")
     GTEST_SKIP() << "needs ONNX Runtime 1.24.2, which overruns in this Cast";
   fs::rename(findings().at(0), files_ / "kept");
