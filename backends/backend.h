@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "composite/model.h"
+#include "worker/calibration.h"
 
 namespace opsmith {
 
@@ -83,7 +84,8 @@ struct Limits {
 struct BackendInfo {
   std::string version;
   bool finite_only = false;
-  Strings passes;  ///< Those that it can switch off, in the order in which they run.
+  Strings passes;       ///< Those that it can switch off, in the order in which they run.
+  std::string machine;  ///< The kind that the worker runs on, by `worker::machine_kind`.
 };
 
 /// As a pass to switch off: all optimisation.
@@ -120,6 +122,8 @@ class Backend {
 
   /// Runs over and over on the current inputs, for about `budget`, and gives the time of the fastest run.
   Seconds time(Seconds budget);
+  /// The time of fixed work on the worker's machine. The compiled model may be lost.
+  Seconds calibrate(worker::Probe probe);
 
   /// How often an instrumented plug-in has taken each of its edges since this was last asked, folded into a
   /// fixed number of counters. Empty if it is not instrumented. It ends the life of the tensors above.

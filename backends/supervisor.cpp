@@ -80,7 +80,7 @@ void Supervisor::start() try {
   if (reply.outcome != Outcome::ok) throw std::runtime_error(reply.message);
   require(reply.format == "onnx" || reply.format == "composite", "it takes models in the unknown format '{}'",
           reply.format);
-  info_ = {reply.version, reply.finite_only, reply.passes};
+  info_ = {reply.version, reply.finite_only, reply.passes, reply.machine};
   is_instrumented_ = reply.is_instrumented;
   format_ = reply.format;
 } catch (const std::runtime_error& error) {
@@ -172,6 +172,14 @@ Seconds Supervisor::time(Seconds budget) {
   const int64_t budget_ns = std::chrono::duration_cast<std::chrono::nanoseconds>(budget).count();
   const Limits limits{budget + (2 * limits_.timeout), limits_.memory_bytes};
   return ask({.command = Command::time, .budget_ns = budget_ns}, {}, limits).wall;
+}
+
+Seconds Supervisor::calibrate(worker::Probe probe) {
+  if (!process_ || !process_->alive()) {
+    compiled_ = false;
+    start();
+  }
+  return ask({.command = Command::calibrate, .probe = probe}, {}, start_limits).wall;
 }
 
 std::span<const std::byte> Supervisor::take_coverage() try {

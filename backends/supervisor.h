@@ -41,6 +41,7 @@ class Supervisor {
   Timing run();
   std::byte poison() const;
   Seconds time(Seconds budget);
+  Seconds calibrate(worker::Probe probe);
   std::span<const std::byte> take_coverage();
   void renew() { process_.reset(); }
   void release_memory(int64_t reserve_bytes);

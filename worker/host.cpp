@@ -10,6 +10,7 @@
 
 #include "worker/coverage.h"
 #include "worker/element_types.h"
+#include "worker/machine_kind.h"
 
 namespace opsmith::worker {
 namespace {
@@ -96,6 +97,8 @@ Reply Host::serve(Request request, const std::string& payload) try {
       return run(std::byte{request.poison});
     case Command::time:
       return time(request.budget_ns);
+    case Command::calibrate:
+      return {.wall_ns = time_probe(request.probe)};
     case Command::coverage:
       return coverage();
     case Command::release:
@@ -135,6 +138,7 @@ Reply Host::start(const Request& request) {
   if (reply.outcome != Outcome::ok) return reply;
   plugin_ = plugin;
   reply.version = text(info.version);
+  reply.machine = machine_kind();
   reply.format = text(info.format);
   reply.finite_only = info.finite_only != 0;
   reply.is_instrumented = has_coverage();

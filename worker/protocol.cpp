@@ -18,6 +18,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Command, {{Command::stop, "stop"},
                                        {Command::compile, "compile"},
                                        {Command::run, "run"},
                                        {Command::time, "time"},
+                                       {Command::calibrate, "calibrate"},
                                        {Command::coverage, "coverage"},
                                        {Command::release, "release"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Outcome, {{Outcome::error, "error"},
@@ -43,6 +44,7 @@ void each_optional_field(auto& request, const auto& visit)
   visit("disabled", request.disabled);
   visit("poison", request.poison);
   visit("budget_ns", request.budget_ns);
+  visit("probe", request.probe);
   visit("kept_bytes", request.kept_bytes);
 }
 
@@ -54,6 +56,7 @@ void each_optional_field(auto& reply, const auto& visit)
   visit("cpu_ns", reply.cpu_ns);
   visit("offset", reply.offset);
   visit("version", reply.version);
+  visit("machine", reply.machine);
   visit("format", reply.format);
   visit("finite_only", reply.finite_only);
   visit("is_instrumented", reply.is_instrumented);

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "worker/calibration.h"
+
 namespace opsmith::worker {
 
 constexpr int protocol_version = 1;
@@ -31,7 +33,7 @@ struct Slot {
   size_t offset = 0;
 };
 
-enum class Command : uint8_t { start, compile, run, time, coverage, release, stop };
+enum class Command : uint8_t { start, compile, run, time, calibrate, coverage, release, stop };
 
 /// Each command reads only its own fields.
 struct Request {
@@ -52,6 +54,8 @@ struct Request {
   uint8_t poison = 0;
   // time
   int64_t budget_ns = 0;
+  // calibrate
+  Probe probe{};
   // release: the arena's pages past this many bytes are gone
   size_t kept_bytes = 0;
 };
@@ -69,6 +73,7 @@ struct Reply {
 
   // start
   std::string version;
+  std::string machine;
   std::string format;
   bool finite_only = false;
   bool is_instrumented = false;
