@@ -16,7 +16,8 @@ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 void pad_to_same(WindowAxis& axis, bool upper) {
   axis.count = divide_up(axis.extent, axis.stride);
-  const int64_t total = std::max<int64_t>(0, ((axis.count - 1) * axis.stride) + axis.span() - axis.extent);
+  if (axis.count > 0) require_defined_same(axis);
+  const int64_t total = std::max<int64_t>(0, axis.covered() - axis.extent);
   axis.before = upper ? total / 2 : total - (total / 2);
   axis.after = total - axis.before;
 }
@@ -71,6 +72,13 @@ void check_list(const Ints& list, std::string_view name, size_t count, int64_t l
 
 bool overshoots(const WindowAxis& axis) {
   return axis.coordinate(divide_up(axis.slack(), axis.stride), 0) >= axis.extent;
+}
+
+void require_defined_same(const WindowAxis& axis) {
+  if (axis.covered() < axis.extent) {
+    fail<NoReference>("auto_pad=SAME asks for a padding of {}, and the specification gives that no meaning",
+                      axis.covered() - axis.extent);
+  }
 }
 
 Shape each(const Window& window, int64_t WindowAxis::* member) {
@@ -132,11 +140,6 @@ Window sliding_window(const Call& call, const Shape& image, const Shape& kernel)
     axis.extent = image[i];
     if (mode.starts_with("SAME")) {
       pad_to_same(axis, mode == "SAME_UPPER");
-      // The formula then asks for negative padding, which some take as none and others as cropping.
-      const int64_t skipped = axis.extent - (((axis.count - 1) * axis.stride) + axis.span());
-      if (axis.count > 0 && skipped > (mode == "SAME_UPPER" ? 1 : 2))
-        fail<NoReference>("with auto_pad={}, it is unclear where windows start that leave {} elements over",
-                          mode, skipped);
     } else {
       require(axis.slack() > (rounds_up ? -axis.stride : -1),
               "the window spans {} along axis {}, but the padded image has only {}", axis.span(), i + 2,

@@ -30,6 +30,8 @@ using Window = std::vector<WindowAxis>;
 
 /// Whether rounding the count of places up would start a window beyond the image.
 bool overshoots(const WindowAxis& axis);
+/// Throws NoReference if `auto_pad=SAME_*` comes to a negative padding: some take that as none, others crop.
+void require_defined_same(const WindowAxis& axis);
 /// One member of each axis.
 Shape each(const Window& window, int64_t WindowAxis::* member);
 /// What follows the batch and channel axes.

@@ -30,6 +30,11 @@ auto reading(const fs::path& file, const auto& read) {
   });
 }
 
+std::string small_graph(const fs::path& file) {
+  const bool fits = fs::exists(file) && fs::file_size(file) <= most_example_bytes;
+  return fits ? file_contents(file, most_example_bytes) : "";
+}
+
 KnownIssue issue_from_finding(const fs::path& folder, const std::string& backend) {
   return reading(folder / "finding.json", [&](const std::string& text) {
     const Json finding = Json::parse(text);
@@ -40,9 +45,8 @@ KnownIssue issue_from_finding(const fs::path& folder, const std::string& backend
                                                finding.at("reason").get<std::string>()),
                                    longest_note)};
     for (const Json& cause : finding.at("causes")) issue.causes.push_back(read_cause(cause));
-    const fs::path graph = folder / "graph.json";
-    if (finding.at("reduced") && fs::exists(graph) && fs::file_size(graph) <= most_example_bytes)
-      issue.example = file_contents(graph, most_example_bytes);
+    if (finding.at("reduced")) issue.example = small_graph(folder / "graph.json");
+    issue.control = small_graph(folder / "control.json");
     return issue;
   });
 }

@@ -105,6 +105,7 @@ std::string write_evidence(const fs::path& folder, const Evidence& evidence, con
     write_file(folder / "model.onnx",
                may_have_external_data ? to_onnx({.graph = model.graph}) : to_onnx(model));
     write_file(folder / "graph.json", to_composite_json(model.graph));
+    if (evidence.control) write_file(folder / "control.json", to_composite_json(*evidence.control));
   } catch (const NoReference& error) {
     return "The graph could not be saved:\n\n" + indented(error.what(), "    ");
   }

@@ -69,8 +69,10 @@ void Report::add(Result result) {
 void Report::look_up(Result& result) {
   if (!run_.known) return;
   result.must_be_supported = run_.command == "conform";
+  const Cause cause = result.fails() ? cause_of(result) : Cause{};
   for (const KnownIssue& issue : *run_.known) {
-    if (result.fails() && issue.accepts(result)) result.known = issue.id;
+    if (result.fails() && !outgrown_.contains(issue.id) && issue.accepts(result, cause))
+      result.known = issue.id;
     if (result.verdict == Verdict::pass && issue.names(result)) mended_.insert(issue.id);
   }
 }
@@ -83,9 +85,14 @@ void Report::retry_known_issues() {
   limited.limits = limits_for({}, options);
   limited.limits.timeout = options.timeout.value_or(kind_named(options.backend->name).patience);
   for (const KnownIssue& issue : *run_.known) {
-    if (options.stopped() || issue.reproduces(backend, limited).value_or(true)) continue;
+    if (options.stopped()) return;
+    const bool is_outgrown = issue.is_outgrown(backend, limited);
+    const bool is_mended = !issue.reproduces(backend, limited).value_or(true);
+    if (is_outgrown)
+      log_info(fmt::format("known issue {} accepts nothing: its control fails too now", printable(issue.id)));
     const std::scoped_lock lock(mutex_);
-    mended_.insert(issue.id);
+    if (is_outgrown) outgrown_.insert(issue.id);
+    if (is_mended) mended_.insert(issue.id);
   }
 }
 

@@ -32,7 +32,7 @@ class Report : public Sink {
   const std::filesystem::path& folder() const { return folder_.path(); }
   void started(const BackendInfo& backend) override;
   void add(Result result) override;
-  /// Notes which known issues' examples no longer fail on the run's backend.
+  /// Notes which known issues' examples no longer fail on the run's backend, and whose controls now do.
   void retry_known_issues();
   Progress progress() const;
   RunInfo run() const;
@@ -59,6 +59,7 @@ class Report : public Sink {
   std::map<std::string, int64_t> tensor_bytes_;  ///< On disk, by finding.
   std::map<std::string, int64_t> known_;
   std::set<std::string> mended_;
+  std::set<std::string> outgrown_;
   bool finished_ = false;
 };
 

@@ -44,6 +44,8 @@ struct Evidence {
   /// NaN as well; NaN in both allows only NaN.
   std::vector<Tensor> low;
   std::vector<Tensor> high;
+  /// For a cause that no trigger marks off: a specimen like the failing one that passes.
+  std::optional<Graph> control;
 };
 
 /// What a reduced failure cannot do without.
@@ -55,6 +57,7 @@ struct Cause {
   std::string message;  ///< Without numbers and names. Empty for a wrong value.
   /// The pass without which it goes right, `*` if only all optimisation will do, or empty if not even that.
   std::string pass;
+  std::string manner;  ///< In which a value is wrong: `slight`, `NaN` or `gross`. Empty for other failures.
 
   bool operator==(const Cause&) const = default;
 };
@@ -88,6 +91,7 @@ struct Result {
 
   std::optional<Cause> cause;             ///< Of a failure that was reduced, or is like one that was.
   std::shared_ptr<const Result> reduced;  ///< The same failure in the smallest graph that was found.
+  std::vector<Cause> guises;              ///< Other causes that the reduced graph was seen to have.
   bool is_reduced = false;                ///< It is such a result itself.
   std::string known;                      ///< The id of the known issue that accepts this failure.
   bool must_be_supported = false;         ///< Although it is generated.

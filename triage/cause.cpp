@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -46,6 +48,10 @@ bool is_incidental(const Graph& graph, std::string_view word) {
          std::ranges::contains(graph.nodes, word, &Node::op) || std::ranges::any_of(all_dtypes(), names_type);
 }
 
+double leading_number(const std::string& text) {
+  return std::strtod(text.c_str() + (text.starts_with('[') ? 1 : 0), nullptr);
+}
+
 }  // namespace
 
 bool is_finding(Verdict verdict) {
@@ -65,6 +71,14 @@ std::string message_of(const Result& result) {
     std::erase_if(words,
                   [&](std::string_view word) { return is_incidental(result.evidence->model.graph, word); });
   return fmt::to_string(fmt::join(words, " "));
+}
+
+std::string manner_of(const Result& result) {
+  if (!result.mismatch) return {};
+  const double got = leading_number(result.mismatch->got);
+  const double allowed = leading_number(result.mismatch->allowed);
+  if (std::isnan(got)) return std::string(nan_manner);
+  return std::string(std::abs((got / allowed) - 1) <= 1e-3 ? slight_manner : "gross");
 }
 
 Strings dtype_names(const Graph& graph) {
@@ -90,8 +104,13 @@ std::string conditions_text(const Cause& cause) {
 }
 
 nlohmann::ordered_json cause_json(const Cause& cause) {
-  return {{"verdict", to_string(cause.verdict)}, {"ops", cause.ops},         {"dtypes", cause.dtypes},
-          {"triggers", cause.triggers},          {"message", cause.message}, {"pass", cause.pass}};
+  return {{"verdict", to_string(cause.verdict)},
+          {"ops", cause.ops},
+          {"dtypes", cause.dtypes},
+          {"triggers", cause.triggers},
+          {"message", cause.message},
+          {"pass", cause.pass},
+          {"manner", cause.manner}};
 }
 
 Cause read_cause(const nlohmann::ordered_json& fields) {
@@ -105,7 +124,8 @@ Cause read_cause(const nlohmann::ordered_json& fields) {
           sorted("dtypes"),
           sorted("triggers"),
           fields.at("message"),
-          fields.at("pass")};
+          fields.at("pass"),
+          fields.value("manner", "")};
 }
 
 }  // namespace opsmith

@@ -14,6 +14,12 @@ bool is_finding(Verdict verdict);
 /// crash, whose signal is a matter of luck.
 std::string message_of(const Result& result);
 
+constexpr std::string_view slight_manner = "slight";
+constexpr std::string_view nan_manner = "NaN";
+
+/// How the first wrong element is wrong: by a thousandth at most, by being NaN, or else `gross`.
+std::string manner_of(const Result& result);
+
 /// The result's own cause, or for one that was not reduced what can be said without: its message, and for a
 /// finding its operators and types.
 Cause cause_of(const Result& result);

@@ -55,11 +55,16 @@ Groups::Added Groups::add(const Result& result, double seconds) {
     const bool overflows = groups_.size() >= limit_;
     const std::string id = overflows ? fmt::format("{}-others", to_string(result.verdict)) : id_of(cause);
     found = std::ranges::find(groups_, id, &Group::id);
-    if (found == groups_.end()) return open({id, cause, {}, example_from(result), 1, seconds});
+    if (found == groups_.end()) {
+      Group group{id, cause, {}, example_from(result), 1, seconds};
+      for (const Cause& guise : result.guises) note_variant(group, guise);
+      return open(std::move(group));
+    }
   }
   Group& group = *found;
   ++group.count;
   note_variant(group, cause);
+  for (const Cause& guise : result.guises) note_variant(group, guise);
   // A case that was only put down to a cause may come in before the one that was reduced to it.
   const bool is_example =
       cause == group.cause && size_of(result.reduced ? *result.reduced : result) < size_of(group.example);

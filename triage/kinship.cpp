@@ -5,19 +5,25 @@
 #include <set>
 
 #include "backends/backend.h"
+#include "triage/cause.h"
 #include "triage/oddities.h"
 
 namespace opsmith {
 namespace {
 
+std::set<std::string_view> words(std::string_view text) {
+  std::set<std::string_view> all;
+  for (const auto word : std::views::split(text, ' ')) all.emplace(word);
+  return all;
+}
+
+bool one_quotes_the_other(std::string_view a, std::string_view b) {
+  return std::ranges::includes(words(a), words(b)) || std::ranges::includes(words(b), words(a));
+}
+
 /// The share of their words that two messages have in common.
 double likeness(std::string_view a, std::string_view b) {
   if (a == b) return 1;
-  const auto words = [](std::string_view text) {
-    std::set<std::string_view> all;
-    for (const auto word : std::views::split(text, ' ')) all.emplace(word);
-    return all;
-  };
   std::set<std::string_view> either = words(a);
   std::set<std::string_view> both = words(b);
   either.merge(both);  // What was there already stays behind.
@@ -31,6 +37,31 @@ bool has_unusual_type(const Cause& cause) { return cause.dtypes != Strings{"floa
 
 bool share_an_operator(const Cause& a, const Cause& b) {
   return std::ranges::find_first_of(a.ops, b.ops) != a.ops.end();
+}
+
+/// To need `negative axes` or `run-time axes` is to need `axes`.
+bool needs(const Cause& cause, const std::string& trigger) {
+  return std::ranges::any_of(cause.triggers, [&](const std::string& own) {
+    return own == trigger || own == "negative " + trigger || own == "run-time " + trigger;
+  });
+}
+
+bool needs_all(const Cause& cause, const Strings& triggers) {
+  return std::ranges::all_of(triggers, [&](const std::string& trigger) { return needs(cause, trigger); });
+}
+
+Strings without_values(Strings triggers) {
+  std::erase_if(triggers, is_about_values);
+  return triggers;
+}
+
+bool needs_a_non_number(const Cause& cause) { return needs(cause, "NaN") || needs(cause, "infinity"); }
+
+std::optional<DType> rarest_type(const Cause& cause) {
+  for (const DType dtype : dtypes_by_ordinariness() | std::views::reverse) {
+    if (std::ranges::contains(cause.dtypes, info(dtype).name)) return dtype;
+  }
+  return std::nullopt;
 }
 
 /// Siblings tend to share the code that handles shapes, and each to have its own arithmetic.
@@ -51,19 +82,58 @@ bool covers_conditions(const Cause& general, const Cause& other) {
                          (!general.triggers.empty() && has_unusual_type(general) && has_unusual_type(other));
   // A failure that goes away with the empty tensor is not one that never needed it.
   return types_fit && (needs_empty(general) == needs_empty(other) || needs_a_form(general)) &&
-         std::ranges::includes(other.triggers, general.triggers);
+         needs_all(other, general.triggers);
 }
 
 /// The compiler has said where it gave up, which it does alike whatever stands around that operator.
 bool explains_error(const Cause& general, const Cause& other) {
   const double alike = likeness(general.message, other.message);
   // A pass may clear the way to an error that needs none.
-  if (general.pass != other.pass)
-    return alike == 1 && general.pass.empty() && std::ranges::includes(other.ops, general.ops);
+  if (general.pass.empty() && !other.pass.empty())
+    return alike == 1 && std::ranges::includes(other.ops, general.ops);
+  // Or it runs into what an earlier pass has broken, and quotes the same complaint.
+  if (general.pass != other.pass) {
+    return names_pass(other) && general.ops == other.ops && general.triggers == other.triggers &&
+           one_quotes_the_other(general.message, other.message);
+  }
   // What a pass should have checked is missed by whichever operand of the fused node is looked at first.
   if (names_pass(general)) return alike >= 0.5;
   return alike == 1 && (covers_operators(general, other) || share_an_operator(general, other) ||
                         (needs_empty(general) && needs_empty(other)));
+}
+
+/// Whether a stray write kills is up to the heap, so the passes, lengths and neighbours that it needs are
+/// luck.
+bool is_same_crash(const Cause& general, const Cause& other) {
+  if (general.verdict != Verdict::crash || other.verdict != Verdict::crash) return false;
+  Strings triggers = general.triggers;
+  std::erase(triggers, "long axis");
+  if (!needs_all(other, triggers) || needs_empty(general) != needs_empty(other)) return false;
+  if (general.ops == other.ops && general.ops.size() == 1) {
+    // An empty tensor's type decides no more than the way to the kernel, and there may be a second way.
+    return general.dtypes == other.dtypes || (needs_empty(other) && other.triggers.size() > triggers.size());
+  }
+  return general.pass == every_pass && other.pass == every_pass && share_an_operator(general, other) &&
+         has_unusual_type(general) && rarest_type(general) == rarest_type(other);
+}
+
+/// One form of an operator that goes wrong in one way, whichever values bring that out. Arithmetic that is
+/// too narrow for large values loses digits of ordinary ones.
+bool is_same_mishandling(const Cause& general, const Cause& other) {
+  const bool is_too_narrow = needs(general, "large value") && !needs_a_non_number(general);
+  const bool errs_alike = other.manner == slight_manner
+                              ? is_too_narrow || general.manner == slight_manner
+                              : other.manner == nan_manner && general.manner == nan_manner;
+  return errs_alike && general.ops == other.ops && general.dtypes == other.dtypes &&
+         general.pass == other.pass &&
+         (needs_a_form(general) || (general.manner == slight_manner && other.manner == slight_manner)) &&
+         needs_all(other, without_values(general.triggers));
+}
+
+/// What needs nothing would explain any failure of its operator, but these two it does not.
+bool is_beyond(const Cause& known, const Cause& other) {
+  return known.triggers.empty() && known.verdict != Verdict::error &&
+         (needs_a_non_number(other) || (known.manner == slight_manner && other.manner != slight_manner));
 }
 
 /// One odd value for another, whatever the type: a kernel that is careless of NaN is mostly careless of
@@ -99,7 +169,8 @@ bool explains(const Cause& general, const Cause& other) {
 }
 
 bool resembles(const Cause& general, const Cause& other) {
-  if (explains(general, other)) return true;
+  if (explains(general, other) || is_same_crash(general, other) || is_same_mishandling(general, other))
+    return true;
   if (!share_an_operator(general, other)) return false;
   const Cause a = blurred(general);
   const Cause b = blurred(other);
@@ -123,11 +194,18 @@ bool resembles(const Cause& general, const Cause& other) {
 }
 
 bool accounts_for(const Cause& known, const Cause& other) {
+  if (is_beyond(known, other)) return false;
+  if (is_same_crash(known, other) || is_same_mishandling(known, other)) return true;
   const auto is_kept = [&](const std::string& trigger) {
     return !is_about_values(trigger) || std::ranges::contains(other.triggers, trigger);
   };
   return explains(known, other) || (resembles(known, other) && std::ranges::all_of(known.triggers, is_kept) &&
                                     (!has_unusual_type(known) || has_unusual_type(other)));
+}
+
+bool is_same_straying(const Cause& crash, const Cause& other) {
+  return crash.verdict == Verdict::crash && crash.ops == other.ops && crash.dtypes == other.dtypes &&
+         crash.triggers == other.triggers && crash.pass == other.pass;
 }
 
 bool is_plainer(const Cause& a, const Cause& b) {

@@ -20,6 +20,9 @@ bool resembles(const Cause& general, const Cause& other);
 /// The same, for a known issue, which must not hide a fault on other values or in a more ordinary type.
 bool accounts_for(const Cause& known, const Cause& other);
 
+/// Whether a crash and another failure need just the same: code that reads astray may end in any way.
+bool is_same_straying(const Cause& crash, const Cause& other);
+
 /// Whether the first shows their fault more plainly.
 bool is_plainer(const Cause& a, const Cause& b);
 

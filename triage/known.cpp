@@ -38,9 +38,19 @@ KnownIssue read_issue(const Json& fields) try {
   }
   require(issue.case_name.empty() != issue.causes.empty(), "it must have either a 'case' or 'causes'");
   if (const Json* example = member(fields, "example")) issue.example = example->dump();
+  if (const Json* control = member(fields, "control")) issue.control = control->dump();
   return issue;
 } catch (const Json::exception& error) {
   fail("{}", error.what());
+}
+
+Graph read_specimen(const std::string& text, const std::string& place) {
+  return within(place, [&] {
+    Graph graph = parse_composite_json(text);
+    for (const ValueId input : graph.inputs)
+      require(graph.values[input].contents.has_value(), "an input is not fixed");
+    return graph;
+  });
 }
 
 }  // namespace
@@ -52,21 +62,26 @@ bool KnownIssue::names(const Result& result) const {
          std::filesystem::path(case_name).lexically_normal();
 }
 
-bool KnownIssue::accepts(const Result& result) const {
+bool KnownIssue::accepts(const Result& result, const Cause& its_cause) const {
   if (causes.empty()) return result.verdict == verdict && names(result);
-  return std::ranges::any_of(
-      causes, [found = cause_of(result)](const Cause& cause) { return accounts_for(cause, found); });
+  return std::ranges::any_of(causes, [&](const Cause& cause) {
+    return accounts_for(cause, its_cause) || (!control.empty() && is_same_straying(cause, its_cause));
+  });
 }
 
 std::optional<bool> KnownIssue::reproduces(Backend& under_test, const CheckOptions& options) const {
   if (example.empty()) return std::nullopt;
-  const Graph specimen = within("the example of known issue " + id, [&] {
-    Graph graph = parse_composite_json(example);
-    for (const ValueId input : graph.inputs)
-      require(graph.values[input].contents.has_value(), "an input is not fixed");
-    return graph;
-  });
-  return run_specimen(specimen, under_test, options).fails();
+  return run_specimen(read_specimen(example, "the example of known issue " + id), under_test, options)
+      .fails();
+}
+
+bool KnownIssue::is_outgrown(Backend& under_test, const CheckOptions& options) const {
+  if (control.empty()) return false;
+  const Graph specimen = read_specimen(control, "the control of known issue " + id);
+  const auto fails = [&] { return is_finding(run_specimen(specimen, under_test, options).verdict); };
+  if (!fails()) return false;
+  under_test.renew();  // The examples before it may have corrupted the worker.
+  return fails();
 }
 
 std::string known_backend(const std::optional<BackendSpec>& backend) {
@@ -103,6 +118,7 @@ std::string known_issues_json(const std::vector<KnownIssue>& issues) {
                          ? R"("case": )" + line(issue.case_name)
                          : fmt::format("\"causes\": [\n      {}]", fmt::join(causes, ",\n      ")));
     if (!issue.example.empty()) fields.push_back(R"("example": )" + line(Ordered::parse(issue.example)));
+    if (!issue.control.empty()) fields.push_back(R"("control": )" + line(Ordered::parse(issue.control)));
     entries.push_back(fmt::format("\n  {{\n    {}\n  }}", fmt::join(fields, ",\n    ")));
   }
   return fmt::format("{{\"format\": 1, \"issues\": [{}\n]}}\n", fmt::join(entries, ","));

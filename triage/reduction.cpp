@@ -7,6 +7,8 @@
 #include "runner/specimen.h"
 #include "triage/cause.h"
 #include "triage/kinship.h"
+#include "triage/reach.h"
+#include "triage/roots.h"
 #include "triage/simpler.h"
 
 namespace opsmith {
@@ -21,6 +23,7 @@ class Failure {
   Failure(const Result& finding, Backend& backend, CheckOptions options)
       : verdict_(finding.verdict),
         message_(message_of(finding)),
+        may_be_slight_(manner_of(finding) == slight_manner),
         backend_(backend),
         options_(std::move(options)) {
     // Waiting out every hang in full would leave no time to reduce it. The last step is checked in full.
@@ -28,7 +31,8 @@ class Failure {
   }
 
   bool is_like(const Result& result) const {
-    return result.verdict == verdict_ && says_the_same(message_of(result), message_);
+    return result.verdict == verdict_ && says_the_same(message_of(result), message_) &&
+           (may_be_slight_ || manner_of(result) != slight_manner);
   }
 
   bool shows_in(const Graph& specimen, const Strings& disabled = {}) {
@@ -54,9 +58,27 @@ class Failure {
  private:
   Verdict verdict_;
   std::string message_;
+  bool may_be_slight_;  ///< Or a gross fault would slide into its operator's known loss of digits.
   Backend& backend_;
   CheckOptions options_;
 };
+
+/// The attributes that stay because nothing says what the graph would mean without them.
+Oddities indispensable_attributes(const Measured& specimen) {
+  Oddities found;
+  for (size_t position = 0; position < specimen.graph.nodes.size(); ++position) {
+    for (const std::string& name : specimen.oddities) {
+      Graph draft = specimen.graph;
+      try {
+        if (draft.nodes[position].attributes.erase(name) > 0) rebuilt(draft);
+      } catch (const NoReference&) {
+        found.insert(name);
+      } catch (const InvalidInput&) {  // NOLINT(bugprone-empty-catch): the other operands ask for it.
+      }
+    }
+  }
+  return found;
+}
 
 struct Reduced {
   Measured specimen;
@@ -90,30 +112,8 @@ Reduced descend(Measured start, Failure& failure, bool keeps_optimisation, const
     ++index;
   }
   needed.insert_range(steps->specimen().oddities | std::views::filter(is_glaring));
+  needed.merge(indispensable_attributes(steps->specimen()));
   return {steps->specimen(), std::move(needed)};
-}
-
-struct Failing {
-  Graph specimen;
-  Verdict verdict;
-};
-
-/// The first node that fails all by itself, in any way. What follows from that is not a fault of its own, and
-/// nor is meeting it while folding constants.
-std::optional<Failing> root_of(const Graph& specimen, Backend& backend, const CheckOptions& options) {
-  // The lowest values are NaN wherever that is allowed, which the backend may well have given.
-  for (const auto values : {&OutputBounds::example, &OutputBounds::low}) {
-    const Graph known = evaluated(specimen, options.profile, values);
-    for (size_t position = 0; position < known.nodes.size(); ++position) {
-      Graph alone = node_alone(known, position);
-      for (const ValueId leaf : leaves_of(alone).data) alone.values[leaf].is_input = true;
-      const std::optional<Graph> sound = rebuilt_if_sound(alone);
-      if (!sound || (known.nodes.size() == 1 && sound->inputs.size() == known.inputs.size())) continue;
-      const Verdict verdict = run_specimen(*sound, backend, options).verdict;
-      if (is_finding(verdict)) return Failing{*sound, verdict};
-    }
-  }
-  return std::nullopt;
 }
 
 /// Nothing if the specimen does not get that verdict.
@@ -142,8 +142,18 @@ std::optional<Result> reduced_from(Graph specimen, Verdict verdict, Backend& bac
                         .dtypes = dtype_names(smallest.graph),
                         .triggers = {triggers.begin(), triggers.end()},
                         .message = message_of(reduced),
-                        .pass = failure.guilty_pass(smallest.graph)};
+                        .pass = failure.guilty_pass(smallest.graph),
+                        .manner = manner_of(reduced)};
   return reduced;
+}
+
+void try_reach(Result& reduced, Backend& backend, const CheckOptions& options) {
+  const Cause& cause = *reduced.cause;
+  Evidence evidence = *reduced.evidence;
+  if (reduced.mismatch) reduced.guises = guises_of(cause, evidence.model.graph, backend, options);
+  if (cause.triggers.empty() && (cause.verdict == Verdict::wrong || cause.verdict == Verdict::crash))
+    evidence.control = control_for(evidence.model.graph, backend, options);
+  reduced.evidence = std::make_shared<const Evidence>(std::move(evidence));
 }
 
 }  // namespace
@@ -159,6 +169,7 @@ void reduce(Result& finding, Backend& backend, const CheckOptions& options, cons
         reduced = std::move(deeper);
     }
   }
+  if (reduced) try_reach(*reduced, backend, options);
   backend.renew();
   if (!reduced) return;
   reduced->name = finding.name;
@@ -166,6 +177,7 @@ void reduce(Result& finding, Backend& backend, const CheckOptions& options, cons
   reduced->generated = finding.generated;
   reduced->input_set = finding.input_set;
   finding.cause = reduced->cause;
+  finding.guises = reduced->guises;
   finding.reduced = std::make_shared<const Result>(*std::move(reduced));
 } catch (const NoReference&) {  // NOLINT(bugprone-empty-catch): the finding stands as it is.
 }

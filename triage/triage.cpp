@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "graph/errors.h"
+#include "oracle/inputs.h"
 #include "runner/specimen.h"
 #include "triage/cause.h"
 #include "triage/oddities.h"
@@ -72,8 +73,10 @@ std::optional<Cause> Triage::recall(const std::string& symptom, const Cause& out
 void Triage::examine(Result& result, Backend& backend, const CheckOptions& options) try {
   if (!is_finding(result.verdict) || !result.evidence || !result.evidence->data) return;
   const Cause outline = outline_of(result, options.profile);
+  // A case that got as far as the boundary set is not explained by what ordinary values would have shown.
   const std::string symptom =
-      fmt::format("{} {} {}", to_string(outline.verdict), outline.message, outline.dtypes);
+      fmt::format("{} {} {} {} {}", to_string(outline.verdict), outline.message, outline.dtypes,
+                  manner_of(result), result.input_set == to_string(InputSet::boundary));
   result.cause = recall(symptom, outline);
   if (result.cause) return;
   reduce(result, backend, options, {.seeks_root = true});

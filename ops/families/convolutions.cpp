@@ -79,6 +79,7 @@ Window conv_transpose_window(const Call& call) {
     axis.extent += extra[i];
     if (call.has("output_shape") || mode.starts_with("SAME")) {
       axis.extent = call.has("output_shape") ? shape[i] : axis.count * axis.stride;
+      if (!call.has("output_shape")) require_defined_same(axis);
       const int64_t total = std::max<int64_t>(axis.covered() + extra[i] - axis.extent, 0);
       axis.before = mode == "SAME_UPPER" ? total / 2 : total - (total / 2);
     }

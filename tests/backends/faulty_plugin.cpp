@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -87,6 +88,15 @@ const std::map<std::string, Fault>& faults() {
       {"unwritten",
        [](Tensors tensors) {
          std::ranges::copy(state().before_run, last_element(tensors.outputs[0]).begin());
+       }},
+      {"infinity",
+       [](Tensors tensors) {
+         // For an elementwise operator in float32: a wrong result wherever the operand is infinite.
+         const std::span out(static_cast<float*>(tensors.outputs[0].data),
+                             bytes_of(tensors.outputs[0]).size() / 4);
+         const std::span in(static_cast<const float*>(tensors.inputs[0].data),
+                            bytes_of(tensors.inputs[0]).size() / 4);
+         for (size_t i = 0; i < std::min(in.size(), out.size()); ++i) out[i] = std::isinf(in[i]) ? 7 : out[i];
        }},
       {"corrupt",
        [](Tensors tensors) {

@@ -1,5 +1,7 @@
 // Reduction, known issues and the engines, through the program.
 
+#include <set>
+
 #include "tests/cli/program.h"
 
 namespace opsmith {
@@ -19,6 +21,18 @@ class Findings : public Program {
                  fmt::format(R"({{"input_desc": [{{"tensor_name": "x", "data_type": "{}", "shape": [6, 50]}}],
                                         "op_desc": [{}]}})",
                              dtype, nodes));
+  }
+
+  /// Accepts what the first seed finds, and expects nothing more of the second.
+  void accept_all_of(const std::string& fuzz) const {
+    expect(1, fuzz + " --seed 1");
+    opsmith("accept out --known known.json");
+    expect(0, fuzz + " --seed 2 --known known.json");
+  }
+
+  Ran with_planted(const std::string& fault, const std::string& fuzz) const {
+    return shell(fmt::format("OPSMITH_TEST_FAULT={} {} {} --seed 2 --known known.json --out out", fault,
+                             program(), fuzz));
   }
 
   bool is_on_the_runtime_with_known_bugs() const { return opsmith("backends").out.contains("1.24."); }
@@ -81,6 +95,60 @@ TEST_F(Findings, AKnownCauseHoldsAcrossSeedsAndHidesNoNewFault) {
           .status,
       1);
   EXPECT_EQ(only_finding().at("causes").at(0).at("triggers"), Json::array());
+}
+
+TEST_F(Findings, AKnownCauseHidesNoNewFaultOnAnotherOddValue) {
+  if (!is_on_the_runtime_with_known_bugs()) GTEST_SKIP() << "the bug is known in ONNX Runtime 1.24";
+  const std::string fuzz = "fuzz erf --dtype float32 --cases 40" + faulty("when=Erf");
+  accept_all_of(fuzz);
+  EXPECT_EQ(with_planted("infinity", fuzz).status, 1);
+  EXPECT_THAT(only_finding().at("causes").at(0).at("triggers"), testing::Contains("infinity"));
+}
+
+TEST_F(Findings, AKnownCauseWithNoTriggerHidesNoWiderFault) {
+  if (!is_on_the_runtime_with_known_bugs()) GTEST_SKIP() << "the bug is known in ONNX Runtime 1.24";
+  const std::string fuzz =
+      "fuzz reverse_sequence --dtype float32 --cases 40" + faulty("when=ReverseSequence");
+  accept_all_of(fuzz);
+  EXPECT_EQ(document("known.json").at("issues").at(0).at("causes").at(0).at("triggers"), Json::array());
+  const Ran ran = with_planted("corrupt", fuzz);
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(ran.err, HasSubstr("its control fails too now"));
+}
+
+TEST_F(Findings, ACauseIsTriedOnOtherOddValues) {
+  if (!is_on_the_runtime_with_known_bugs()) GTEST_SKIP() << "the bug is known in ONNX Runtime 1.24";
+  // One case, so that only trials can have added to its cause.
+  const auto triggers_of = [&](const std::string& fuzz) {
+    expect(1, fuzz + " --dtype float32 --cases 1 --seed 1");
+    const Json causes = only_finding().at("causes");
+    std::set<std::string> triggers;
+    for (const Json& cause : causes) triggers.insert_range(cause.at("triggers").get<Strings>());
+    return triggers;
+  };
+  EXPECT_THAT(triggers_of("fuzz lrn --shape 1x64x4x4 --attr size=3"),
+              testing::IsSupersetOf({"NaN", "infinity"}));
+  EXPECT_THAT(triggers_of("fuzz erf --shape 1000"), testing::ElementsAre("NaN"));
+}
+
+TEST_F(Findings, AWrongShapeFromAPassIsOneFindingWhateverReadsIt) {
+  if (!is_on_the_runtime_with_known_bugs()) GTEST_SKIP() << "the bug is known in ONNX Runtime 1.24";
+  // The runtime drops a Slice over a whole axis, even one that steps.
+  const auto write = [&](const std::string& name, const std::string& reader) {
+    write_chain(name, "float32",
+                R"({"name": "Abs", "input_desc": ["x"], "output_desc": "a"},
+      {"name": "Slice", "input_desc": ["a"], "output_desc": "s",
+       "attr": {"starts": [0], "ends": [9223372036854775807], "axes": [0], "steps": [6]}},)" +
+                    reader);
+  };
+  write("graphs/1.json",
+        R"({"name": "Squeeze", "input_desc": ["s"], "output_desc": "y", "attr": {"axes": [0]}})");
+  write("graphs/2.json", R"({"name": "Tanh", "input_desc": ["s"], "output_desc": "y"})");
+  expect(1, "run graphs");
+  const Json finding = only_finding();
+  EXPECT_EQ(finding.at("count"), 2);
+  EXPECT_EQ(finding.at("verdict"), "wrong");
+  EXPECT_EQ(finding.at("causes").at(0).at("pass"), "EliminateSlice");
 }
 
 TEST_F(Findings, AKnownIssueThatIsMendedIsPointedOut) {

@@ -81,13 +81,36 @@ TEST(Latitude, TheCeilingOfAWideValueIsRoundedAfterwards) {
 }
 
 TEST(Latitude, SamePaddingThatWouldBeNegativeHasNoReference) {
-  const auto pooled = [](int64_t stride) {
-    return reals({"MaxPool",
-                  {floats({1, 1, 4}, {1, 2, 3, 4})},
-                  {{"kernel_shape", Ints{1}}, {"strides", Ints{stride}}, {"auto_pad", "SAME_UPPER"}}});
-  };
-  EXPECT_THAT(pooled(2), ElementsAre(Is(1), Is(3)));
-  EXPECT_THROW(pooled(4), NoReference);
+  const Tensor image = floats({1, 1, 5}, {1, 2, 3, 4, 5});
+  const Tensor one = floats({1, 1, 1}, {1});
+  for (const char* mode : {"SAME_UPPER", "SAME_LOWER"}) {
+    const auto window = [&](int64_t stride) {
+      return Attributes{{"kernel_shape", Ints{1}}, {"strides", Ints{stride}}, {"auto_pad", mode}};
+    };
+    EXPECT_THAT(reals({"MaxPool", {image}, window(2)}), ElementsAre(Is(1), Is(3), Is(5)));
+    // This leaves one element over, at either end.
+    for (const char* op : {"MaxPool", "AveragePool", "LpPool"})
+      EXPECT_THROW(reals({op, {image}, window(3)}), NoReference) << op;
+    EXPECT_THROW(reals({"Conv", {image, one}, window(3)}), NoReference);
+    EXPECT_EQ(reals({"ConvTranspose", {image, one}, window(1)}).size(), 5);
+    EXPECT_THROW(reals({"ConvTranspose", {image, one}, window(2)}), NoReference);
+  }
+}
+
+TEST(GridSample, GivesTheBorderHoweverFarOutThePointIs) {
+  EXPECT_THAT(reals({"GridSample",
+                     {floats({1, 1, 1, 4}, {2, 1, 1.75, 0.75}), floats({1, 1, 1, 2}, {8388609, 0.5})},
+                     {{"padding_mode", "border"}}}),
+              ElementsAre(Near(0.75, 1e-5)));
+}
+
+TEST(GridSample, ReflectsEveryPointOntoASinglePixel) {
+  for (const char* mode : {"linear", "cubic"}) {
+    EXPECT_THAT(reals({"GridSample",
+                       {floats({1, 2, 1, 1}, {0.5, 2}), floats({1, 1, 1, 2}, {0.75, 1.5})},
+                       {{"mode", mode}, {"padding_mode", "reflection"}, {"align_corners", 1}}}),
+                ElementsAre(Near(0.5, 1e-5), Near(2, 1e-5)));
+  }
 }
 
 TEST(Bounds, TooLargeToHoldAreRefusedBeforeMemoryRunsOut) {

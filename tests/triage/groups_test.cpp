@@ -26,6 +26,16 @@ Cause wrong(Strings ops, Strings triggers, Strings dtypes = {"float32"}, std::st
           .pass = std::move(pass)};
 }
 
+Cause erring(std::string manner, Cause cause) {
+  cause.manner = std::move(manner);
+  return cause;
+}
+
+Cause crashing(Cause cause) {
+  cause.verdict = Verdict::crash;
+  return cause;
+}
+
 TEST(Cause, IgnoresNumbersAndNames) {
   EXPECT_EQ(
       cause_of(failure("node 'first one' can't take left of {2,3} at 0x7f12, -1.5e-3\nlog", "Neg", "left")),
@@ -53,6 +63,57 @@ TEST(Cause, AKnownOneTakesOtherNeighboursButNoOtherValueOrPlainerType) {
                            wrong({"Abs", "Expand"}, {"empty"}, {"float32"}, "Pass")));
   EXPECT_FALSE(accounts_for(wrong({"Erf"}, {"NaN"}), wrong({"Erf"}, {"long axis"})));
   EXPECT_FALSE(accounts_for(wrong({"Clip"}, {"large value"}, {"int64"}), wrong({"Clip"}, {"large value"})));
+}
+
+TEST(Cause, SaysInWhatMannerAValueIsWrong) {
+  const auto manner = [](std::string got, std::string allowed) {
+    return manner_of({.mismatch = Mismatch{.got = std::move(got), .allowed = std::move(allowed)}});
+  };
+  EXPECT_EQ(manner("1.4999", "[1.5, 1.50001]"), "slight");
+  EXPECT_EQ(manner("1009", "1000"), "gross");
+  EXPECT_EQ(manner("1", "NaN"), "gross");
+  EXPECT_EQ(manner("1e-30", "0"), "gross");
+  EXPECT_EQ(manner("NaN", "[0, 1]"), "NaN");
+  EXPECT_EQ(manner_of(failure("bad")), "");
+}
+
+TEST(Cause, AKnownOneWithNoTriggerTakesNoGrosserFaultAndNoneThatNeedsNan) {
+  const Cause imprecise = erring("slight", wrong({"Sin"}, {}, {"float64"}));
+  EXPECT_TRUE(accounts_for(imprecise, erring("slight", wrong({"Sin"}, {"long axis"}, {"float64"}))));
+  EXPECT_FALSE(accounts_for(imprecise, erring("gross", imprecise)));
+  EXPECT_FALSE(accounts_for(wrong({"OneHot"}, {}), wrong({"OneHot"}, {"NaN"})));
+}
+
+TEST(Cause, AKnownFormTakesOtherValuesOnlyIfItErrsAlike) {
+  const Cause overflow = erring("gross", wrong({"RMSNormalization"}, {"large value", "stash_type"}));
+  const Cause on_a_long_axis = wrong({"RMSNormalization"}, {"long axis", "stash_type"});
+  EXPECT_TRUE(accounts_for(overflow, erring("slight", on_a_long_axis)));
+  EXPECT_FALSE(accounts_for(overflow, erring("gross", on_a_long_axis)));
+  EXPECT_FALSE(accounts_for(overflow, erring("slight", wrong({"RMSNormalization"}, {"long axis"}))));
+  EXPECT_FALSE(accounts_for(erring("gross", wrong({"GRU"}, {"NaN", "hidden_size"})),
+                            erring("slight", wrong({"GRU"}, {"hidden_size"}))));
+}
+
+TEST(Cause, AKnownCrashTakesAnyPassAndLengthButNoOtherForm) {
+  const Cause known = crashing(wrong({"DFT"}, {"dft_length", "long axis"}, {"float32"}, "*"));
+  EXPECT_TRUE(accounts_for(known, crashing(wrong({"DFT"}, {"dft_length"}, {"float32"}, "Pass"))));
+  EXPECT_FALSE(accounts_for(known, crashing(wrong({"DFT"}, {"long axis"}))));
+  EXPECT_FALSE(accounts_for(known, crashing(wrong({"DFT"}, {"dft_length", "empty"}))));
+}
+
+TEST(Cause, ANegativeOperandIsThatOperand) {
+  EXPECT_TRUE(explains(wrong({"Pad"}, {"axes"}), wrong({"Pad"}, {"negative axes"})));
+  EXPECT_FALSE(explains(wrong({"Pad"}, {"negative axes"}), wrong({"Pad"}, {"axes"})));
+}
+
+TEST(Cause, AnErrorStaysOneWhenALaterPassQuotesIt) {
+  const auto error = [](std::string message, std::string pass) {
+    return Cause{Verdict::error, {"Gemm", "Transpose"}, {"float32"}, {}, std::move(message), std::move(pass)};
+  };
+  EXPECT_TRUE(
+      explains(error("running node Dimension mismatch", "Fusion"), error("Dimension mismatch", "Folding")));
+  EXPECT_FALSE(
+      explains(error("running node Dimension mismatch", "Fusion"), error("Type mismatch", "Folding")));
 }
 
 TEST(Cause, KeepsAFusionApartFromItsKernels) {

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "runner/check.h"
+
+namespace opsmith {
+
+struct Failing {
+  Graph specimen;
+  Verdict verdict;
+};
+
+/// The first part of a specimen that fails without the rest, in any way: one node, or the nodes up to one.
+/// What follows from that is not a fault of its own, and nor is meeting it while folding constants.
+std::optional<Failing> root_of(const Graph& specimen, Backend& backend, const CheckOptions& options);
+
+}  // namespace opsmith
