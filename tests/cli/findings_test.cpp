@@ -126,7 +126,7 @@ TEST_F(Findings, ACauseIsTriedOnOtherOddValues) {
     for (const Json& cause : causes) triggers.insert_range(cause.at("triggers").get<Strings>());
     return triggers;
   };
-  EXPECT_THAT(triggers_of("fuzz lrn --shape 1x64x4x4 --attr size=3"),
+  EXPECT_THAT(triggers_of("fuzz lrn --shape 1x64x4x4 --attr size=3 --attr alpha=0.0001"),
               testing::IsSupersetOf({"NaN", "infinity"}));
   EXPECT_THAT(triggers_of("fuzz erf --shape 1000"), testing::ElementsAre("NaN"));
 }
@@ -138,7 +138,7 @@ TEST_F(Findings, AWrongShapeFromAPassIsOneFindingWhateverReadsIt) {
     write_chain(name, "float32",
                 R"({"name": "Abs", "input_desc": ["x"], "output_desc": "a"},
       {"name": "Slice", "input_desc": ["a"], "output_desc": "s",
-       "attr": {"starts": [0], "ends": [9223372036854775807], "axes": [0], "steps": [6]}},)" +
+       "attr": {"starts": [0], "ends": [9223372036854775807], "steps": [6]}},)" +
                     reader);
   };
   write("graphs/1.json",
