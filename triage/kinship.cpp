@@ -91,10 +91,16 @@ bool explains_error(const Cause& general, const Cause& other) {
   // A pass may clear the way to an error that needs none.
   if (general.pass.empty() && !other.pass.empty())
     return alike == 1 && std::ranges::includes(other.ops, general.ops);
-  // Or it runs into what an earlier pass has broken, and quotes the same complaint.
   if (general.pass != other.pass) {
-    return names_pass(other) && general.ops == other.ops && general.triggers == other.triggers &&
-           one_quotes_the_other(general.message, other.message);
+    // Or it runs into what an earlier pass has broken, and quotes the same complaint.
+    const bool is_quoted = names_pass(other) && general.ops == other.ops &&
+                           general.triggers == other.triggers &&
+                           one_quotes_the_other(general.message, other.message);
+    // A complaint that names the trigger is about that, whichever pass led up to it.
+    const bool names_trigger = std::ranges::any_of(general.triggers, [&](const std::string& trigger) {
+      return !is_about_data(trigger) && needs(other, trigger) && words(general.message).contains(trigger);
+    });
+    return is_quoted || (alike == 1 && names_trigger && share_an_operator(general, other));
   }
   // What a pass should have checked is missed by whichever operand of the fused node is looked at first.
   if (names_pass(general)) return alike >= 0.5;
@@ -117,17 +123,17 @@ bool is_same_crash(const Cause& general, const Cause& other) {
          has_unusual_type(general) && rarest_type(general) == rarest_type(other);
 }
 
-/// One form of an operator that goes wrong in one way, whichever values bring that out. Arithmetic that is
-/// too narrow for large values loses digits of ordinary ones.
+/// One kernel that goes wrong in one manner, whichever values bring that out.
 bool is_same_mishandling(const Cause& general, const Cause& other) {
-  const bool is_too_narrow = needs(general, "large value") && !needs_a_non_number(general);
-  const bool errs_alike = other.manner == slight_manner
-                              ? is_too_narrow || general.manner == slight_manner
-                              : other.manner == nan_manner && general.manner == nan_manner;
-  return errs_alike && general.ops == other.ops && general.dtypes == other.dtypes &&
-         general.pass == other.pass &&
-         (needs_a_form(general) || (general.manner == slight_manner && other.manner == slight_manner)) &&
-         needs_all(other, without_values(general.triggers));
+  if (general.ops != other.ops || general.dtypes != other.dtypes || general.pass != other.pass) return false;
+  const bool has_its_form = needs_all(other, without_values(general.triggers));
+  // Lost digits show under whichever attribute happens to magnify them.
+  if (general.manner == slight_manner && other.manner == slight_manner)
+    return has_its_form || needs_a_form(other);
+  if (!needs_a_form(general) || !has_its_form) return false;
+  // Arithmetic that is too narrow for large values loses digits of ordinary ones.
+  if (other.manner == slight_manner) return needs(general, "large value") && !needs_a_non_number(general);
+  return general.manner == nan_manner && other.manner == nan_manner;
 }
 
 /// What needs nothing would explain any failure of its operator, but these two it does not.

@@ -7,7 +7,7 @@
 #include "oracle/inputs.h"
 #include "runner/specimen.h"
 #include "triage/cause.h"
-#include "triage/simpler.h"
+#include "triage/oddities.h"
 
 namespace opsmith {
 namespace {
@@ -83,17 +83,15 @@ std::vector<Cause> guises_of(const Cause& cause, const Graph& specimen, Backend&
   return guises;
 }
 
-std::optional<Graph> control_for(const Graph& specimen, Backend& backend, const CheckOptions& options) {
-  const auto serves = [&](const Graph& near) {
-    return near.operator_names() == specimen.operator_names() && dtype_names(near) == dtype_names(specimen) &&
-           run_specimen(near, backend, options).verdict == Verdict::pass;
-  };
-  Simplifications steps(Measured(specimen), options.profile);
-  for (size_t index = 0; index < steps.size(); ++index) {
-    if (std::optional<Measured> near = steps.at(index); near && serves(near->graph)) return near->graph;
-  }
+bool is_of_a_kind(const Graph& a, const Graph& b) {
+  return a.operator_names() == b.operator_names() && dtype_names(a) == dtype_names(b);
+}
+
+std::optional<Graph> passing_on_other_values(const Graph& specimen, Backend& backend,
+                                             const CheckOptions& options) {
   for (uint64_t seed = 0; seed < fresh_draws; ++seed) {
-    if (Graph near = with_fresh_values(specimen, seed); serves(near)) return near;
+    Graph near = with_fresh_values(specimen, seed);
+    if (run_specimen(near, backend, options).verdict == Verdict::pass) return near;
   }
   return std::nullopt;
 }

@@ -14,7 +14,11 @@ namespace opsmith {
 std::vector<Cause> guises_of(const Cause& cause, const Graph& specimen, Backend& backend,
                              const CheckOptions& options);
 
-/// A specimen of the same operators and types that passes, if one is near.
-std::optional<Graph> control_for(const Graph& specimen, Backend& backend, const CheckOptions& options);
+/// Whether one can be a control for the other: they have the same operators and types.
+bool is_of_a_kind(const Graph& a, const Graph& b);
+
+/// The specimen with ordinary values that it passes on, if a few draws give any.
+std::optional<Graph> passing_on_other_values(const Graph& specimen, Backend& backend,
+                                             const CheckOptions& options);
 
 }  // namespace opsmith

@@ -39,6 +39,18 @@ class Failure {
     return is_like(run_specimen(specimen, backend_, options_, {.disabled_passes = disabled}));
   }
 
+  /// The same for a step away from `current`. One that passes may come to serve as a control.
+  bool survives_step(const Graph& current, const Graph& next) {
+    const Result result = run_specimen(next, backend_, options_);
+    if (result.verdict == Verdict::pass && is_of_a_kind(current, next)) passed_ = next;
+    return is_like(result);
+  }
+
+  std::optional<Graph> control_for(const Graph& smallest) {
+    if (passed_ && is_of_a_kind(smallest, *passed_)) return passed_;
+    return passing_on_other_values(smallest, backend_, options_);
+  }
+
   bool needs_optimisation(const Graph& specimen) {
     return !backend_.info().passes.empty() && !shows_in(specimen, {std::string(every_pass)});
   }
@@ -61,6 +73,7 @@ class Failure {
   bool may_be_slight_;  ///< Or a gross fault would slide into its operator's known loss of digits.
   Backend& backend_;
   CheckOptions options_;
+  std::optional<Graph> passed_;
 };
 
 /// The attributes that stay because nothing says what the graph would mean without them.
@@ -95,7 +108,7 @@ Reduced descend(Measured start, Failure& failure, bool keeps_optimisation, const
     index %= steps->size();
     std::optional<Measured> next = steps->at(index);
     const Measured& current = steps->specimen();
-    if (next && failure.shows_in(next->graph) &&
+    if (next && failure.survives_step(current.graph, next->graph) &&
         (!keeps_optimisation || failure.needs_optimisation(next->graph))) {
       if (next->complexity.nodes < current.complexity.nodes) index = 0;
       steps.emplace(*std::move(next), profile);
@@ -144,16 +157,13 @@ std::optional<Result> reduced_from(Graph specimen, Verdict verdict, Backend& bac
                         .message = message_of(reduced),
                         .pass = failure.guilty_pass(smallest.graph),
                         .manner = manner_of(reduced)};
+  if (reduced.mismatch) reduced.guises = guises_of(*reduced.cause, smallest.graph, backend, options);
+  if (triggers.empty() && (verdict == Verdict::wrong || verdict == Verdict::crash)) {
+    Evidence evidence = *reduced.evidence;
+    evidence.control = failure.control_for(smallest.graph);
+    reduced.evidence = std::make_shared<const Evidence>(std::move(evidence));
+  }
   return reduced;
-}
-
-void try_reach(Result& reduced, Backend& backend, const CheckOptions& options) {
-  const Cause& cause = *reduced.cause;
-  Evidence evidence = *reduced.evidence;
-  if (reduced.mismatch) reduced.guises = guises_of(cause, evidence.model.graph, backend, options);
-  if (cause.triggers.empty() && (cause.verdict == Verdict::wrong || cause.verdict == Verdict::crash))
-    evidence.control = control_for(evidence.model.graph, backend, options);
-  reduced.evidence = std::make_shared<const Evidence>(std::move(evidence));
 }
 
 }  // namespace
@@ -169,7 +179,6 @@ void reduce(Result& finding, Backend& backend, const CheckOptions& options, cons
         reduced = std::move(deeper);
     }
   }
-  if (reduced) try_reach(*reduced, backend, options);
   backend.renew();
   if (!reduced) return;
   reduced->name = finding.name;

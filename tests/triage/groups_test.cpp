@@ -116,6 +116,23 @@ TEST(Cause, AnErrorStaysOneWhenALaterPassQuotesIt) {
       explains(error("running node Dimension mismatch", "Fusion"), error("Type mismatch", "Folding")));
 }
 
+TEST(Cause, AnErrorThatNamesItsTriggerIsOneWhateverPassLeadsToIt) {
+  const auto error = [](std::string message, std::string neighbour, std::string pass) {
+    return Cause{Verdict::error,     {"Cast", std::move(neighbour)},
+                 {"float32"},        {"saturate"},
+                 std::move(message), std::move(pass)};
+  };
+  EXPECT_TRUE(explains(error("bad saturate", "Mul", "One"), error("bad saturate", "Neg", "Other")));
+  EXPECT_FALSE(explains(error("bad graph", "Mul", "One"), error("bad graph", "Neg", "Other")));
+}
+
+TEST(Cause, LostDigitsUnderOneAttributeTakeAnotherButNotNone) {
+  const Cause known = erring("slight", wrong({"LRN"}, {"alpha"}));
+  EXPECT_TRUE(accounts_for(known, erring("slight", wrong({"LRN"}, {"beta"}))));
+  EXPECT_FALSE(accounts_for(known, erring("slight", wrong({"LRN"}, {}))));
+  EXPECT_FALSE(accounts_for(known, erring("gross", wrong({"LRN"}, {"beta"}))));
+}
+
 TEST(Cause, KeepsAFusionApartFromItsKernels) {
   const Cause fused = wrong({"MaxPool", "Pad"}, {"negative value"}, {"float32"}, "Pad_Fusion");
   EXPECT_FALSE(resembles(wrong({"MaxPool"}, {"negative value"}), fused));
