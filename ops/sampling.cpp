@@ -129,7 +129,9 @@ Interval Interpolator::operator()(const Taps& taps, const Intervals& pixels, int
     is_copy = is_copy && tap.weight == 1 && tap.error == 0;
     ++terms;
   }
-  if (!(std::max(unweighted, magnitude) <= format_.max)) return Interval::anything();
+  // With the axes in another order, a pixel may be added up many times before a small weight reaches it.
+  if (!(std::max(unweighted, magnitude) * std::max(merged_terms_, 1.0) <= format_.max))
+    return Interval::anything();
   if (terms <= 1 && is_copy) return sum;
   // A term is a product of a weight for each axis, and may be flushed; the reference rounds as often.
   const double roundings = std::max(terms, merged_terms_) + 3;

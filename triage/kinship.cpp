@@ -148,7 +148,7 @@ Cause blurred(Cause cause) {
   cause.dtypes.clear();
   if (!cause.pass.empty()) {
     std::erase_if(cause.triggers, [](const std::string& trigger) {
-      return trigger == "constant operand" || trigger.ends_with(" opset");
+      return trigger == "constant operand" || trigger.ends_with(" opset") || trigger.starts_with("run-time ");
     });
   }
   if (needs_empty(cause) && (cause.verdict == Verdict::crash || cause.verdict == Verdict::timeout))
@@ -211,7 +211,7 @@ bool accounts_for(const Cause& known, const Cause& other) {
 
 bool is_same_straying(const Cause& crash, const Cause& other) {
   return crash.verdict == Verdict::crash && crash.ops == other.ops && crash.dtypes == other.dtypes &&
-         crash.triggers == other.triggers && crash.pass == other.pass;
+         crash.triggers == other.triggers && (crash.pass == other.pass || crash.ops.size() == 1);
 }
 
 bool is_plainer(const Cause& a, const Cause& b) {

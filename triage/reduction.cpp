@@ -174,7 +174,8 @@ void reduce(Result& finding, Backend& backend, const CheckOptions& options, cons
   const Deadline deadline = Clock::now() + how.patience;
   std::optional<Result> reduced = reduced_from(specimen, finding.verdict, backend, options, how, deadline);
   if (how.seeks_root && finding.verdict != Verdict::timeout) {
-    if (const auto root = root_of(reduced ? reduced->evidence->model.graph : specimen, backend, options)) {
+    if (const auto root =
+            root_of(reduced ? reduced->evidence->model.graph : specimen, finding.verdict, backend, options)) {
       if (auto deeper = reduced_from(root->specimen, root->verdict, backend, options, how, deadline))
         reduced = std::move(deeper);
     }

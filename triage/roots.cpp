@@ -12,8 +12,9 @@ namespace {
 std::optional<Failing> failing(const std::optional<Graph>& part, Backend& backend,
                                const CheckOptions& options) {
   if (!part) return std::nullopt;
-  const Verdict verdict = run_specimen(*part, backend, options).verdict;
-  return is_finding(verdict) ? std::optional(Failing{*part, verdict}) : std::nullopt;
+  const Result result = run_specimen(*part, backend, options);
+  if (!is_finding(result.verdict)) return std::nullopt;
+  return Failing{*part, result.verdict, result.mismatch.has_value()};
 }
 
 std::optional<Graph> on_inputs(const Graph& known, size_t position) {
@@ -52,10 +53,13 @@ std::optional<Failing> failing_start(const Graph& specimen, ValueId end, Backend
 
 }  // namespace
 
-std::optional<Failing> root_of(const Graph& specimen, Backend& backend, const CheckOptions& options) {
+std::optional<Failing> root_of(const Graph& specimen, Verdict verdict, Backend& backend,
+                               const CheckOptions& options) {
   if (auto found = failing_node(specimen, backend, options)) return found;
   for (const Node& node : specimen.nodes) {
-    if (auto found = failing_start(specimen, node.results[0], backend, options)) return found;
+    std::optional<Failing> found = failing_start(specimen, node.results[0], backend, options);
+    // Wrong values seldom bring a compiler down, so a crash behind them is a fault of its own.
+    if (found && !(found->has_wrong_values && verdict == Verdict::crash)) return found;
   }
   return std::nullopt;
 }

@@ -178,9 +178,10 @@ Types affine_grid_type(const Call& call) {
 Lazies affine_grid(const Evaluation& x) {
   const Shape image = spatial(x.integers("size"));
   const auto rank = std::ssize(image);
+  // The function body works the centres out in theta's own type.
+  const double unit = std::max(coordinate_unit(x.dtype()), info(x.dtype()).format.epsilon() / 2);
   // Each pixel's centre as (x, y, 1) or (x, y, z, 1).
-  const auto fill = [=, aligned = x.flag("align_corners"), unit = coordinate_unit(x.dtype())](Intervals& out,
-                                                                                              TileOperands) {
+  const auto fill = [=, aligned = x.flag("align_corners")](Intervals& out, TileOperands) {
     for (int64_t at = 0, pixel = 0; at < out.size(); ++pixel) {
       for (int64_t axis = rank - 1, rest = pixel; axis >= 0; rest /= image[axis--]) {
         const auto steps = static_cast<double>(image[axis] - (aligned ? 1 : 0));

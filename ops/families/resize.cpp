@@ -80,6 +80,15 @@ Lazy nearest_along(const Lazy& x, int64_t axis, const Coordinates& coordinates, 
   return low == high ? take(low) : either(take(low), take(high));
 }
 
+/// The coordinate may be clamped in place of the taps, which reads the edge's neighbour with no weight. Where
+/// both taps then fall on the last pixel, they may share its weight, and the parts are rounded.
+void allow_for_edges(Taps& taps, const Interval& coordinate, int64_t extent) {
+  if (coordinate.low < 0) taps.push_back({.index = 1});
+  if (coordinate.high < static_cast<double>(extent - 1)) return;
+  taps.push_back({.index = extent - 2});
+  taps.push_back({.index = extent - 1, .error = unit});
+}
+
 std::vector<Taps> taps_along(const Call& call, const ResizedAxis& axis, const Coordinates& coordinates) {
   const bool excludes = call.flag("exclude_outside");
   const bool antialias = call.flag("antialias");
@@ -94,6 +103,7 @@ std::vector<Taps> taps_along(const Call& call, const ResizedAxis& axis, const Co
     // Only a crop gets so far out, and there the extrapolation value stands.
     if (coordinate.high < -1 || coordinate.low > extent) continue;
     add_taps(taps, {std::max(coordinate.low, -1.0), std::min(coordinate.high, extent)}, filter);
+    if (!filter.cubic && axis.size != axis.extent) allow_for_edges(taps, coordinate, axis.extent);
     if (excludes) drop_outside(taps, axis.extent);
     if (excludes || antialias) normalise(taps, unit);
     clamp_inside(taps, axis.extent);

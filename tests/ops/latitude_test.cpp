@@ -97,6 +97,35 @@ TEST(Latitude, SamePaddingThatWouldBeNegativeHasNoReference) {
   }
 }
 
+TEST(Latitude, LinearResizeMayClampItsCoordinateAndShareTheLastPixelsWeight) {
+  const auto stretched = [](const Reals& pixels, const char* transformation) {
+    return reals({"Resize",
+                  {floats({std::ssize(pixels)}, pixels), floats({0}, {}), floats({1}, {3})},
+                  {{"mode", "linear"}, {"coordinate_transformation_mode", transformation}}});
+  };
+  const std::vector<Interval> beside_nan = stretched({1, not_a_number, 3, 4, 5}, "half_pixel");
+  EXPECT_TRUE(beside_nan.front().may_be_nan && beside_nan.front().contains(1));
+  EXPECT_THAT(beside_nan.back(), Near(5, 1e-5));
+  const Interval copy = stretched({3.8866875171661377}, "align_corners")[0];
+  EXPECT_TRUE(copy.contains(3.886687755584717));
+  EXPECT_THAT(copy, Near(3.8866875, 1e-5));
+}
+
+TEST(Latitude, CubicResizeMayOverflowAlongEitherAxisFirst) {
+  EXPECT_TRUE(reals({"Resize",
+                     {floats({4, 1}, {3.4e38, 1.25, 1, 1}), floats({0}, {}), floats({2}, {0.25, 2})},
+                     {{"mode", "cubic"}}})[0]
+                  .contains(-infinity));
+}
+
+TEST(Latitude, AffineGridMayStepInHalfPrecision) {
+  // The function body gives 8 * half(2 / 18) + half(-1 + 1 / 18) for a centre at -1 / 18.
+  const std::vector<Interval> grid =
+      reals({"AffineGrid", {halves({1, 2, 3}, {1, 0, 0, 0, 1, 0}), ints({4}, {1, 1, 1, 18})}});
+  EXPECT_TRUE(grid[16].contains(-0.0556640625));
+  EXPECT_THAT(grid[16], Near(-1.0 / 18, 4e-3));
+}
+
 TEST(GridSample, GivesTheBorderHoweverFarOutThePointIs) {
   EXPECT_THAT(reals({"GridSample",
                      {floats({1, 1, 1, 4}, {2, 1, 1.75, 0.75}), floats({1, 1, 1, 2}, {8388609, 0.5})},

@@ -133,6 +133,11 @@ TEST(Cause, LostDigitsUnderOneAttributeTakeAnotherButNotNone) {
   EXPECT_FALSE(accounts_for(known, erring("gross", wrong({"LRN"}, {"beta"}))));
 }
 
+TEST(Cause, WhicheverOperandLetsAPassFireItIsOneFault) {
+  EXPECT_TRUE(accounts_for(wrong({"Gather", "Range"}, {"run-time limit"}, {"int64"}, "Pass"),
+                           wrong({"Gather", "Range"}, {"run-time delta"}, {"int64"}, "Pass")));
+}
+
 TEST(Cause, KeepsAFusionApartFromItsKernels) {
   const Cause fused = wrong({"MaxPool", "Pad"}, {"negative value"}, {"float32"}, "Pad_Fusion");
   EXPECT_FALSE(resembles(wrong({"MaxPool"}, {"negative value"}), fused));
