@@ -151,6 +151,28 @@ TEST_F(Findings, AWrongShapeFromAPassIsOneFindingWhateverReadsIt) {
   EXPECT_EQ(finding.at("causes").at(0).at("pass"), "EliminateSlice");
 }
 
+TEST_F(Findings, ACrashIsNotPutDownToWrongValuesBeforeIt) {
+  if (!is_on_the_runtime_with_known_bugs()) GTEST_SKIP() << "the bug is known in ONNX Runtime 1.24";
+  // With no channels, the runtime leaves this Conv's result unwritten, and crashes when it fuses the Mul.
+  files_.write("graph.json",
+               R"({"input_desc": [{"tensor_name": "x", "data_type": "float32", "shape": [1, 0, 1, 1]}],
+    "op_desc": [{"name": "Conv", "output_desc": "c", "input_desc":
+                 ["x", {"tensor_name": "w", "data_type": "float32", "shape": [1, 0, 1, 1], "value": []}]},
+                {"name": "Mul", "output_desc": "y", "input_desc":
+                 ["c", {"tensor_name": "k", "data_type": "float32", "shape": [1, 1, 1], "value": 2}]}]})");
+  expect(1, "run graph.json");
+  EXPECT_EQ(only_finding().at("verdict"), "crash");
+  EXPECT_EQ(only_finding().at("causes").at(0).at("pass"), "ConvMulFusion");
+}
+
+TEST_F(Findings, AKnownFileWithNoMannerOrControlStillAccepts) {
+  files_.write("known.json", R"({"format": 1, "issues": [{"id": "a", "backend": "plugin:fault=corrupt",
+    "verdict": "wrong", "causes": [{"verdict": "wrong", "ops": ["Neg"], "dtypes": ["float32"], "triggers": [],
+    "message": "", "pass": ""}]}]})");
+  expect(0, "fuzz neg --shape 3 --dtype float32 --seed 1 --known known.json" + faulty("fault=corrupt"));
+  EXPECT_EQ(summary().at("known").size(), 1);
+}
+
 TEST_F(Findings, AKnownIssueThatIsMendedIsPointedOut) {
   files_.write_graph("graphs/neg.json", "Neg");
   for (const std::string command : {"run graphs", "fuzz neg --dtype float32 --cases 5 --seed 1"}) {

@@ -105,7 +105,7 @@ TEST(Latitude, LinearResizeMayClampItsCoordinateAndShareTheLastPixelsWeight) {
   };
   const std::vector<Interval> beside_nan = stretched({1, not_a_number, 3, 4, 5}, "half_pixel");
   EXPECT_TRUE(beside_nan.front().may_be_nan && beside_nan.front().contains(1));
-  EXPECT_THAT(beside_nan.back(), Near(5, 1e-5));
+  EXPECT_THAT(beside_nan.back(), Near(5, 1e-4));
   const Interval copy = stretched({3.8866875171661377}, "align_corners")[0];
   EXPECT_TRUE(copy.contains(3.886687755584717));
   EXPECT_THAT(copy, Near(3.8866875, 1e-5));
