@@ -10,54 +10,27 @@
 #include <string_view>
 #include <vector>
 
-#include "composite/model.h"
+#include "backends/spec.h"
+#include "composite/formats.h"
 #include "worker/calibration.h"
 
 namespace opsmith {
-
-using Seconds = std::chrono::duration<double>;
-
-/// `NAME[:key=value,...]`.
-struct BackendSpec {
-  std::string name = "onnxruntime";
-  std::map<std::string, std::string> options;
-
-  /// Throws InvalidInput for an unknown backend or option.
-  static BackendSpec parse(const std::string& text);
-  /// Canonical, and `parse` reads it back.
-  std::string text() const;
-  /// The same for any build of the backend that is set up alike: no `lib`, and no option at its usual value.
-  std::string configuration() const;
-};
-
-/// A backend that can be named.
-struct BackendKind {
-  struct Option {
-    std::string_view key;
-    std::string_view meaning;
-    std::string_view usual;                 ///< The value that it has when not given, if there is one.
-    std::vector<std::string_view> choices;  ///< Empty when they cannot be listed.
-  };
-  std::string_view name;
-  std::string_view summary;
-  std::vector<Option> options;
-  /// How long it may take over a generated case, which is small. A hang costs a fuzzer this much each time.
-  Seconds patience{60};
-};
-
-std::span<const BackendKind> backend_kinds();
-/// Throws InvalidInput.
-const BackendKind& kind_named(std::string_view name);
 
 /// The backend's own time, measured inside the worker.
 struct Timing {
   Seconds wall{};
   Seconds cpu{};
+  Seconds device{};  ///< Of a run: the part of `wall` that is no transfer and no API call.
 };
 
 /// The backend will not start at all. That ends a run; it is no case's verdict.
 struct BackendUnavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+/// A device is out of reach. That is no verdict either, and other devices may go on.
+struct DeviceLost : BackendUnavailable {
+  using BackendUnavailable::BackendUnavailable;
 };
 
 /// The backend did not get through one case.
@@ -83,7 +56,11 @@ struct Limits {
 /// What the backend says of itself.
 struct BackendInfo {
   std::string version;
+  const Format* format = nullptr;
   bool finite_only = false;
+  bool narrow_integers = false;  ///< It computes int64 in 32 bits, and says so.
+  bool is_timed = true;          ///< A simulator is not.
+  bool declares_support = false;
   Strings passes;       ///< Those that it can switch off, in the order in which they run.
   std::string machine;  ///< The kind that the worker runs on, by `worker::machine_kind`.
 };
@@ -97,8 +74,8 @@ class Supervisor;
 /// compiled model at a time. For one thread's use.
 class Backend {
  public:
-  /// Starts the worker, or throws BackendUnavailable.
-  explicit Backend(BackendSpec spec);
+  /// Starts the worker, on that one of the spec's devices if it has any, or throws BackendUnavailable.
+  explicit Backend(BackendSpec spec, size_t device = 0);
   Backend(Backend&&) noexcept;
   Backend& operator=(Backend&&) noexcept;
   ~Backend();
@@ -108,6 +85,9 @@ class Backend {
 
   /// Builds the model, without the `disabled` passes. Throws BackendFailure, as do `run` and `time`.
   Timing compile(const Model& model, const Limits& limits, const Strings& disabled = {});
+
+  /// For a backend that declares its support: throws as `compile` would for a refusal, and builds nothing.
+  void ask_about(const Model& model, const Limits& limits);
 
   /// The compiled model's tensors, in its `storage_type`s and in memory shared with the worker: write the
   /// inputs in place, `run`, and read the outputs in place. Valid until the next `compile`, even after a
@@ -120,7 +100,8 @@ class Backend {
   /// The byte that filled the outputs before the last run. An element made of it was likely never written.
   std::byte poison() const;
 
-  /// Runs over and over on the current inputs, for about `budget`, and gives the time of the fastest run.
+  /// Runs over and over on the current inputs, for about `budget`, and gives the device time of the fastest
+  /// run.
   Seconds time(Seconds budget);
   /// The time of fixed work on the worker's machine. The compiled model may be lost.
   Seconds calibrate(worker::Probe probe);

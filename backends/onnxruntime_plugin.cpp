@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <cstring>
 #include <map>
 #include <memory>
@@ -223,7 +224,9 @@ class Session {
     }
   }
 
-  void run(const OpsmithTensors& tensors) const {
+  double last_seconds() const { return last_run_.count(); }
+
+  void run(const OpsmithTensors& tensors) {
     try {
       run(tensors, in_place_);
     } catch (const Failure& failure) {
@@ -254,7 +257,7 @@ class Session {
                           static_cast<ONNXTensorElementDataType>(worker::onnx_type(tensor.dtype)));
   }
 
-  void run(const OpsmithTensors& tensors, const std::vector<bool>& in_place) const {
+  void run(const OpsmithTensors& tensors, const std::vector<bool>& in_place) {
     std::vector<Owned<OrtValue>> owned;
     std::vector<const char*> names;
     std::vector<OrtValue*> values;
@@ -267,8 +270,10 @@ class Session {
     for (size_t i = 0; i < tensors.output_count; ++i)
       add(output_names_[i], in_place[i] ? borrow(tensors.outputs[i]) : nullptr);
 
+    const auto start = std::chrono::steady_clock::now();
     check(ort->Run(session_.get(), nullptr, names.data(), values.data(), inputs, names.data() + inputs,
                    tensors.output_count, values.data() + inputs));
+    last_run_ = std::chrono::steady_clock::now() - start;
 
     for (size_t i = inputs; i < values.size(); ++i) {
       if (!owned[i]) owned[i].reset(values[i]);
@@ -300,6 +305,7 @@ class Session {
   std::vector<std::string> input_names_;
   std::vector<std::string> output_names_;
   std::vector<bool> in_place_;
+  std::chrono::duration<double> last_run_{};
 };
 
 class Runtime {
@@ -336,6 +342,7 @@ class Runtime {
   }
 
   void run(const OpsmithTensors& tensors) const { session_->run(tensors); }
+  double last_seconds() const { return session_->last_seconds(); }
 
  private:
   void set(std::string_view key, std::string_view value) {
@@ -395,7 +402,14 @@ OpsmithStatus run(void* self, const OpsmithTensors* tensors) {
 
 void destroy(void* self) { delete static_cast<Runtime*>(self); }
 
-constexpr OpsmithPlugin plugin{OPSMITH_PLUGIN_ABI, create, compile, run, destroy};
+double seconds(void* self) { return static_cast<Runtime*>(self)->last_seconds(); }
+
+constexpr OpsmithPlugin plugin{.abi = OPSMITH_PLUGIN_ABI,
+                               .create = create,
+                               .compile = compile,
+                               .run = run,
+                               .destroy = destroy,
+                               .time = seconds};
 
 }  // namespace
 }  // namespace opsmith

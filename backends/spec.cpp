@@ -1,19 +1,14 @@
+#include "backends/spec.h"
+
 #include <algorithm>
 #include <ranges>
 
-#include "backends/backend.h"
+#include "backends/tvm_remote.h"
 #include "graph/errors.h"
 #include "graph/names.h"
 
 namespace opsmith {
 namespace {
-
-template <class Entry>
-const Entry* find_by(std::span<const Entry> entries, std::string_view Entry::* name,
-                     std::string_view wanted) {
-  const auto found = std::ranges::find(entries, wanted, name);
-  return found == entries.end() ? nullptr : &*found;
-}
 
 std::string_view trimmed(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
@@ -21,19 +16,30 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+/// An option that ends in a dot stands for all keys that start with it.
 const BackendKind::Option* find_option(const BackendKind& kind, std::string_view key) {
-  return find_by(std::span(kind.options), &BackendKind::Option::key, key);
+  const auto found = std::ranges::find_if(kind.options, [&](const BackendKind::Option& option) {
+    return option.key.ends_with('.') ? key.starts_with(option.key) : key == option.key;
+  });
+  return found == kind.options.end() ? nullptr : &*found;
+}
+
+bool is_count(std::string_view text) {
+  constexpr size_t most_digits = 4;
+  return text.size() <= most_digits && !text.starts_with('0') &&
+         text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
 void check_option(const BackendKind& kind, std::string_view key, std::string_view value) {
   const BackendKind::Option* option = find_option(kind, key);
   if (option == nullptr) {
     // Only a user's plug-in knows its own options.
-    require(kind.name == "plugin", "backend {} has no option '{}'; it has {}", kind.name, key,
+    require(kind.is_users(), "backend {} has no option '{}'; it has {}", kind.name, key,
             fmt::join(kind.options | std::views::transform(&BackendKind::Option::key), ", "));
     return;
   }
   require(!value.empty(), "backend option {} needs a value: {}", key, option->meaning);
+  require(key != "threads" || is_count(value), "threads must be from 1 to 9999, not '{}'", value);
   require(option->choices.empty() || std::ranges::contains(option->choices, value),
           "backend option {} cannot be '{}'; it is one of {}", key, value, fmt::join(option->choices, ", "));
 }
@@ -47,19 +53,6 @@ const BackendKind& kind_named(std::string_view name) {
     names.push_back(kind.name);
   }
   fail("unknown backend '{}' (there are {}){}", name, fmt::join(names, ", "), did_you_mean(name, names));
-}
-
-std::span<const BackendKind> backend_kinds() {
-  static const std::vector<BackendKind> kinds = {
-      {"onnxruntime",
-       "ONNX Runtime on the CPU",
-       {{"lib", "the libonnxruntime.so to load"},
-        {"opt", "how far graphs are optimised", "all", {"none", "basic", "extended", "all"}},
-        {"threads", "threads inside an operator", "1"}},
-       Seconds(2)},
-      {"plugin", "any library with opsmith's C interface; other options go to it", {{"lib", "the library"}}},
-  };
-  return kinds;
 }
 
 BackendSpec BackendSpec::parse(const std::string& text) {
@@ -79,7 +72,33 @@ BackendSpec BackendSpec::parse(const std::string& text) {
   }
   require(spec.name != "plugin" || spec.options.contains("lib"),
           "backend plugin needs its library: plugin:lib=FILE");
+  require(spec.name != "python" || spec.options.contains("module"),
+          "backend python needs its module: python:module=M");
+  if (spec.name == "tvm") settle_tvm_remote(spec.options);
   return spec;
+}
+
+std::string BackendSpec::option(const std::string& key) const {
+  if (const auto given = options.find(key); given != options.end()) return given->second;
+  const BackendKind::Option* const known = find_option(kind_named(name), key);
+  return known != nullptr ? std::string(known->usual) : "";
+}
+
+std::map<std::string, std::string> BackendSpec::plugin_options() const {
+  std::map<std::string, std::string> all = options;
+  for (const BackendKind::Option& known : kind_named(name).options) {
+    if (!known.usual.empty()) all.emplace(known.key, known.usual);
+  }
+  all.erase("timed");
+  if (kind_named(name).is_python()) all.erase("python");
+  return all;
+}
+
+std::optional<int> BackendSpec::devices() const {
+  if (!via.empty()) return static_cast<int>(via.size());
+  // A TVM server holds one session at a time.
+  const bool is_served = name == "tvm" && (options.contains("tracker") || option("rpc").contains(':'));
+  return is_served ? std::optional(1) : std::nullopt;
 }
 
 std::string BackendSpec::text() const {
@@ -94,7 +113,8 @@ std::string BackendSpec::configuration() const {
   BackendSpec bare = *this;
   std::erase_if(bare.options, [&](const auto& given) {
     const BackendKind::Option* option = find_option(kind_named(name), given.first);
-    return given.first == "lib" || (option != nullptr && option->usual == given.second);
+    return given.first == "lib" || given.first == "python" ||
+           (option != nullptr && option->usual == given.second);
   });
   return bare.text();
 }

@@ -22,24 +22,19 @@ constexpr Limits start_limits{.timeout = Seconds(120)};
 /// in turn, with no nibble in common, so that an unwritten element cannot be right twice by luck.
 constexpr std::array<uint8_t, 2> poisons{0x7a, 0xe5};
 
-/// One of our files: in the tree that holds the running program, or else in the one that we were built in.
-fs::path locate(const fs::path& relative) {
-  std::error_code ignored;
-  const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / relative;
-  return fs::exists(beside, ignored) ? beside : OPSMITH_HOME / relative;
+std::optional<worker::Request> python_request(const BackendSpec& spec) {
+  if (!kind_named(spec.name).is_python()) return std::nullopt;
+  return worker::Request{.command = Command::python, .adapter = spec.name, .python = spec.option("python")};
 }
 
 worker::Request start_request(const BackendSpec& spec) {
-  worker::Request request{.command = Command::start, .options = spec.options};
-  // A bare file name means the file here, not one on the loader's path.
+  worker::Request request{.command = Command::start,
+                          .library = fmt::format("libopsmith_{}.so", spec.name),
+                          .options = spec.plugin_options()};
   if (const auto lib = request.options.find("lib"); lib != request.options.end()) {
-    lib->second = fs::absolute(lib->second);
-  }
-  if (spec.name == "plugin") {
-    request.library = request.options["lib"];
-    request.options.erase("lib");
-  } else {
-    request.library = locate(fmt::format("lib/libopsmith_{}.so", spec.name));
+    // A bare file name means the file here, not one on the loader's path.
+    lib->second = spec.via.empty() ? fs::absolute(lib->second) : "." / fs::path(lib->second);
+    if (spec.name == "plugin") request.library = request.options.extract(lib).mapped();
   }
   return request;
 }
@@ -66,31 +61,51 @@ std::string describe_write(const std::vector<worker::Slot>& inputs, size_t offse
 
 }  // namespace
 
-Supervisor::Supervisor(const BackendSpec& spec)
+Supervisor::Supervisor(const BackendSpec& spec, size_t device)
     : name_(spec.text()),
+      python_(python_request(spec)),
       start_(start_request(spec)),
+      is_timed_(spec.option("timed") == "yes"),
       arena_file_(memfd_create("opsmith-tensors", MFD_CLOEXEC)),
-      arena_(arena_file_.get(), worker::ArenaView::Access::own) {
+      arena_(arena_file_.get(), worker::ArenaView::Access::own),
+      link_(spec.via.empty() ? "" : spec.via.at(device), arena_file_.get()) {
   start();
 }
 
 void Supervisor::start() try {
-  process_.emplace(locate("bin/opsmith-worker"), arena_file_.get());
-  const worker::Reply reply = process_->ask(start_, {}, start_limits);
+  link_.drop_worker();
+  worker::Reply reply = python_ ? link_.ask(*python_, {}, start_limits) : worker::Reply{};
+  if (reply.outcome == Outcome::ok) reply = link_.ask(start_, {}, start_limits);
   if (reply.outcome != Outcome::ok) throw std::runtime_error(reply.message);
-  require(reply.format == "onnx" || reply.format == "composite", "it takes models in the unknown format '{}'",
-          reply.format);
-  info_ = {reply.version, reply.finite_only, reply.passes, reply.machine};
+  info_ = {.version = reply.version,
+           .format = &format_named(reply.format),
+           .finite_only = reply.finite_only,
+           .narrow_integers = reply.narrow_integers,
+           .is_timed = is_timed_ && !reply.is_untimed,
+           .declares_support = reply.declares_support,
+           .passes = reply.passes,
+           .machine = reply.machine};
   is_instrumented_ = reply.is_instrumented;
-  format_ = reply.format;
+} catch (const DeviceLost&) {
+  throw;
 } catch (const std::runtime_error& error) {
-  process_.reset();
+  link_.drop_worker();
   fail<BackendUnavailable>("backend {} will not start: {}", name_, error.what());
 }
 
-Timing Supervisor::ask(const worker::Request& request, std::string_view payload, const Limits& limits) {
-  const worker::Reply reply = process_->ask(request, payload, limits);
-  const Timing timing{std::chrono::nanoseconds(reply.wall_ns), std::chrono::nanoseconds(reply.cpu_ns)};
+Timing Supervisor::ask_with_arena(worker::Request request, size_t begin, size_t end, const Limits& limits) {
+  if (!link_.is_remote()) return ask(request, {}, limits);
+  request.fetch_begin = begin;
+  request.fetch_end = end;
+  const std::span arena(arena_.data().get(), end);
+  return ask(request, {reinterpret_cast<const char*>(arena.data()), begin}, limits, arena.subspan(begin));
+}
+
+Timing Supervisor::ask(const worker::Request& request, std::string_view payload, const Limits& limits,
+                       std::span<std::byte> fetched) {
+  using std::chrono::nanoseconds;
+  const worker::Reply reply = link_.ask(request, payload, limits, fetched);
+  const Timing timing{nanoseconds(reply.wall_ns), nanoseconds(reply.cpu_ns), nanoseconds(reply.device_ns)};
   switch (reply.outcome) {
     case Outcome::ok:
       return timing;
@@ -98,8 +113,11 @@ Timing Supervisor::ask(const worker::Request& request, std::string_view payload,
       throw BackendFailure(Failure::unsupported, reply.message, timing);
     case Outcome::wrong:
       throw BackendFailure(Failure::wrong, reply.message, timing);
+    case Outcome::crash:
+      throw BackendFailure(Failure::crash, reply.message);
+    case Outcome::timeout:
+      throw BackendFailure(Failure::timeout, reply.message);
     case Outcome::wrote_to_input:
-      process_->kill();
       throw BackendFailure(Failure::wrong, describe_write(compile_.inputs, reply.offset));
     default:
       throw BackendFailure(Failure::error, reply.message, timing);
@@ -110,8 +128,10 @@ Timing Supervisor::compile(Submission program, const Limits& limits) {
   arena_bytes_ = 0;
   compile_ = {.command = Command::compile,
               .folder = program.folder.empty() ? "" : fs::absolute(program.folder),
-              .disabled = std::move(program.disabled)};
+              .disabled = std::move(program.disabled),
+              .asks_only = program.asks_only};
   compile_.inputs = lay_out(std::move(program.inputs), arena_bytes_);
+  input_bytes_ = arena_bytes_;
   compile_.outputs = lay_out(std::move(program.outputs), arena_bytes_);
   model_ = std::move(program.bytes);
   limits_ = limits;
@@ -120,11 +140,10 @@ Timing Supervisor::compile(Submission program, const Limits& limits) {
   tensors_.clear();
 
   // What earlier cases leaked is not this one's fault.
-  const bool bloated =
-      process_ && limits.memory_bytes > 0 && process_->private_bytes() > limits.memory_bytes / 2;
-  if (!process_ || !process_->alive() || bloated) start();
+  const bool bloated = limits.memory_bytes > 0 && link_.private_bytes() > limits.memory_bytes / 2;
+  if (!link_.has_worker() || bloated) start();
   const Timing timing = ask(compile_, model_, limits_);
-  compiled_ = true;
+  compiled_ = !compile_.asks_only;
   return timing;
 }
 
@@ -152,7 +171,7 @@ std::span<const Tensor> Supervisor::outputs() {
 void Supervisor::prepare_to_run() {
   if (!compiled_) throw std::logic_error("no model is compiled");
   place_tensors();
-  if (process_ && process_->alive()) return;
+  if (link_.has_worker()) return;
   start();
   compiled_ = false;
   ask(compile_, model_, limits_);
@@ -162,7 +181,8 @@ void Supervisor::prepare_to_run() {
 Timing Supervisor::run() {
   prepare_to_run();
   ++runs_;
-  return ask({.command = Command::run, .poison = std::to_integer<uint8_t>(poison())}, {}, limits_);
+  return ask_with_arena({.command = Command::run, .poison = std::to_integer<uint8_t>(poison())}, input_bytes_,
+                        arena_bytes_, limits_);
 }
 
 std::byte Supervisor::poison() const { return std::byte{poisons[(runs_ + 1) % poisons.size()]}; }
@@ -171,11 +191,13 @@ Seconds Supervisor::time(Seconds budget) {
   prepare_to_run();
   const int64_t budget_ns = std::chrono::duration_cast<std::chrono::nanoseconds>(budget).count();
   const Limits limits{budget + (2 * limits_.timeout), limits_.memory_bytes};
-  return ask({.command = Command::time, .budget_ns = budget_ns}, {}, limits).wall;
+  return ask_with_arena({.command = Command::time, .budget_ns = budget_ns}, input_bytes_, arena_bytes_,
+                        limits)
+      .device;
 }
 
 Seconds Supervisor::calibrate(worker::Probe probe) {
-  if (!process_ || !process_->alive()) {
+  if (!link_.has_worker()) {
     compiled_ = false;
     start();
   }
@@ -183,10 +205,10 @@ Seconds Supervisor::calibrate(worker::Probe probe) {
 }
 
 std::span<const std::byte> Supervisor::take_coverage() try {
-  if (!is_instrumented_ || !process_ || !process_->alive()) return {};
+  if (!is_instrumented_ || !link_.has_worker()) return {};
   tensors_.clear();
   arena_.prepare(worker::coverage_counters);
-  ask({.command = Command::coverage}, {}, start_limits);
+  ask_with_arena({.command = Command::coverage}, 0, worker::coverage_counters, start_limits);
   return {arena_.data().get(), worker::coverage_counters};
 } catch (const BackendFailure&) {
   return {};  // The case has had its verdict, and the counters died with the worker.
@@ -198,11 +220,10 @@ void Supervisor::release_memory(int64_t reserve_bytes) {
   if (arena_.prepared() <= reserve) return;
   arena_.shrink(reserve);
   try {
-    if (process_ && process_->alive())
-      ask({.command = Command::release, .kept_bytes = reserve}, {}, start_limits);
+    if (link_.has_worker()) ask({.command = Command::release, .kept_bytes = reserve}, {}, start_limits);
   } catch (const BackendFailure&) {
     // The case has had its verdict, and a dead worker holds no memory.
-    process_.reset();
+    link_.drop_worker();
   }
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "backends/process.h"
+#include "backends/link.h"
 #include "worker/arena_view.h"
 
 namespace opsmith {
@@ -23,17 +23,18 @@ struct Submission {
   Strings disabled;  ///< Passes.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  bool asks_only = false;
 };
 
 /// Keeps a worker alive around one plug-in, and owns the memory that they share. It is a Backend, whose
 /// comments apply, but for knowing nothing of graphs.
 class Supervisor {
  public:
-  explicit Supervisor(const BackendSpec& spec);
+  explicit Supervisor(const BackendSpec& spec, size_t device = 0);
 
   const BackendInfo& info() const { return info_; }
-  /// `onnx` or `composite`.
-  const std::string& format() const { return format_; }
+  /// Whether the plug-in can read a model's external data from our files.
+  bool sees_folders() const { return !link_.is_remote() && !python_; }
 
   Timing compile(Submission program, const Limits& limits);
   std::span<const Tensor> inputs();
@@ -43,24 +44,28 @@ class Supervisor {
   Seconds time(Seconds budget);
   Seconds calibrate(worker::Probe probe);
   std::span<const std::byte> take_coverage();
-  void renew() { process_.reset(); }
+  void renew() { link_.drop_worker(); }
   void release_memory(int64_t reserve_bytes);
 
  private:
   void start();
   void place_tensors();
   void prepare_to_run();
-  Timing ask(const worker::Request& request, std::string_view payload, const Limits& limits);
+  Timing ask(const worker::Request& request, std::string_view payload, const Limits& limits,
+             std::span<std::byte> fetched = {});
+  /// For a request that reads the arena up to `begin` and writes it from there to `end`.
+  Timing ask_with_arena(worker::Request request, size_t begin, size_t end, const Limits& limits);
 
   std::string name_;
+  std::optional<worker::Request> python_;
   worker::Request start_;
+  bool is_timed_;
   BackendInfo info_;
-  std::string format_;
   bool is_instrumented_ = false;
 
   worker::Descriptor arena_file_;
   worker::ArenaView arena_;
-  std::optional<WorkerProcess> process_;
+  Link link_;
 
   // The current case. Its request is kept for a worker that takes over from a dead one.
   worker::Request compile_;
@@ -68,6 +73,7 @@ class Supervisor {
   Limits limits_;
   bool compiled_ = false;
   int runs_ = 0;
+  size_t input_bytes_ = 0;
   size_t arena_bytes_ = 0;
   std::vector<Tensor> tensors_;  ///< Inputs, then outputs; empty until they are asked for.
 };

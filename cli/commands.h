@@ -14,5 +14,6 @@ Command baseline_command();
 Command split_command();
 Command ops_command();
 Command backends_command();
+Command stream_command();
 
 }  // namespace opsmith

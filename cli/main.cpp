@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
                               conform_command(),
                               baseline_command(),
                               split_command(),
+                              stream_command(),
                               ops_command(),
                               backends_command(),
                           }};

@@ -31,7 +31,19 @@ Option declare(Shared option, Settings& settings) {
               Times::any};
     case Shared::backend:
       return {"--backend", "NAME[:key=value,...]", "The compiler under test (default: onnxruntime)",
-              [&](Text text) { run.backend = BackendSpec::parse(text); }};
+              [&](Text text) {
+                Strings via = run.backend ? run.backend->via : Strings{};
+                run.backend = BackendSpec::parse(text);
+                run.backend->via = std::move(via);
+              }};
+    case Shared::via:
+      return {"--via", "COMMAND", "Start the worker through this, such as 'ssh board'; several form a pool",
+              [&](Text text) {
+                require(text.find_first_not_of(' ') != std::string::npos, "the command is empty");
+                if (!run.backend) run.backend.emplace();
+                run.backend->via.push_back(text);
+              },
+              Times::any};
     case Shared::profile:
       return {"--profile", "NAME",
               "What a correct compiler may do: portable (default), strict, fast-math or a file",
@@ -43,7 +55,7 @@ Option declare(Shared option, Settings& settings) {
       return {"--shard", "I/N", "Take part I of N, counting from 0",
               [&](Text text) { settings.shard = Shard::parse(text); }};
     case Shared::jobs:
-      return {"-j,--jobs", "N", "Cases at a time (default: one for each usable core)",
+      return {"-j,--jobs", "N", "Cases at a time (default: one for each device, or else each usable core)",
               [&](Text text) { run.jobs = static_cast<int>(parse_count(text, 1, most_jobs)); }};
     case Shared::timeout:
       return {"--timeout", "T",
@@ -108,8 +120,9 @@ void add_options(Command& command, Settings& settings, std::initializer_list<Sha
 
 void add_run_options(Command& command, Settings& settings) {
   using enum Shared;
-  add_options(command, settings,
-              {backend, profile, shard, jobs, timeout, memory, input_sets, compile_only, seed, known, out});
+  add_options(
+      command, settings,
+      {backend, via, profile, shard, jobs, timeout, memory, input_sets, compile_only, seed, known, out});
 }
 
 }  // namespace opsmith

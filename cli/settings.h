@@ -34,6 +34,7 @@ enum class Shared : uint8_t {
   paths,
   dim,
   backend,
+  via,
   profile,
   shard,
   jobs,

@@ -50,6 +50,8 @@ class CellSink : public Sink {
 
   void started(const BackendInfo& backend) override { next_.started(backend); }
 
+  void lost(const DeviceLost& why) override { next_.lost(why); }
+
   void add(Result result) override {
     const size_t mark = result.name.find('#');
     {

@@ -1,7 +1,6 @@
 #include "fuzz/support.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -9,6 +8,7 @@
 #include "ops/registry.h"
 #include "runner/pool.h"
 #include "runner/replacement.h"
+#include "worker/places.h"
 
 namespace opsmith {
 namespace {
@@ -99,13 +99,12 @@ class ProbeSink : public Sink {
 
 /// Empty if the user has no cache.
 fs::path cache_file(const BackendSpec& spec) {
-  const char* const cache = std::getenv("XDG_CACHE_HOME");
-  const char* const home = std::getenv("HOME");
-  if (cache == nullptr && home == nullptr) return {};
+  const fs::path cache = worker::user_cache();
+  if (cache.empty()) return {};
   std::string build = fmt::format("{} {} {}", OPSMITH_VERSION, spec.text(), Backend(spec).info().version);
-  if (spec.options.contains("lib"))
+  if (spec.options.contains("lib") && spec.via.empty())
     build += std::to_string(fs::last_write_time(spec.options.at("lib")).time_since_epoch().count());
-  return (cache != nullptr ? fs::path(cache) : fs::path(home) / ".cache") / "opsmith" / "support" /
+  return cache / "support" /
          fmt::format("{}-{:016x}.json", spec.name, derive_seed(all_operators().size(), build));
 }
 
@@ -121,6 +120,7 @@ std::function<bool(const Formal&, DType)> preference_for(const Binding& binding)
 Support Support::probe(RunOptions options) {
   options.check.input_sets = 1;
   options.check.compile_only = false;
+  options.check.asks_only = true;
   options.duration.reset();
   options.triage = {};
   Support support;

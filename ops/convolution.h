@@ -24,6 +24,7 @@ DrawnConvolution draw_convolution(Draw& draw, size_t filter = 1, double share = 
 /// An attribute that must divide `channels`.
 int64_t dividing(const Call& call, std::string_view name, int64_t channels);
 Window convolution_window(const Call& call, size_t filter = 1);
+Window conv_transpose_window(const Call& call);
 /// Checks the image, the filter and the attributes, and gives the result's shape.
 Shape convolution_shape(const Call& call, size_t filter = 1);
 /// If the operand is there, it must hold one value for each of `channels`.

@@ -15,11 +15,12 @@ bool is_complex(const Value& value) { return value.type.dtype == DType::complex6
 /// Decomposes each node once; what it decomposes into may need another pass.
 class Pass {
  public:
-  Pass(const Graph& source, const Profile* profile)
+  Pass(const Graph& source, const Profile* profile, Schemas schemas)
       : source_(source),
         profile_(profile),
-        builder_(profile != nullptr ? newest_opset() : source.opset,
-                 profile != nullptr ? GraphBuilder::TypeChecks::none : GraphBuilder::TypeChecks::by_schema),
+        builder_(schemas == Schemas::ignored ? newest_opset() : source.opset,
+                 schemas == Schemas::ignored ? GraphBuilder::TypeChecks::none
+                                             : GraphBuilder::TypeChecks::by_schema),
         values_(source.values.size(), absent) {}
 
   Lowered run(const Keeps& keeps) && {
@@ -103,7 +104,7 @@ class Pass {
   std::vector<ValueId> values_;
 };
 
-Lowered lower(const Graph& graph, const Keeps& keeps, const Profile* profile) {
+Lowered lower(const Graph& graph, const Keeps& keeps, const Profile* profile, Schemas schemas) {
   const auto is_done = [&](const Graph& candidate) {
     return std::ranges::all_of(candidate.nodes,
                                [&](const Node& node) { return keeps(operator_named(node.op)); }) &&
@@ -113,9 +114,9 @@ Lowered lower(const Graph& graph, const Keeps& keeps, const Profile* profile) {
     const Ints ids = first_integers(std::ssize(graph.values));
     return {graph, {ids.begin(), ids.end()}};
   }
-  Lowered result = Pass(graph, profile).run(keeps);
+  Lowered result = Pass(graph, profile, schemas).run(keeps);
   while (!is_done(result.graph)) {
-    Lowered next = Pass(result.graph, profile).run(keeps);
+    Lowered next = Pass(result.graph, profile, schemas).run(keeps);
     for (ValueId& id : result.values) id = next.values[id];
     result.graph = std::move(next.graph);
   }
@@ -125,10 +126,13 @@ Lowered lower(const Graph& graph, const Keeps& keeps, const Profile* profile) {
 
 }  // namespace
 
-Lowered lower(const Graph& graph, const Keeps& keeps) { return lower(graph, keeps, nullptr); }
+Lowered lower(const Graph& graph, const Keeps& keeps, Schemas schemas) {
+  return lower(graph, keeps, nullptr, schemas);
+}
 
 Lowered lower_to_references(const Graph& graph, const Profile& profile) {
-  return lower(graph, [](const Operator& op) { return static_cast<bool>(op.reference); }, &profile);
+  return lower(
+      graph, [](const Operator& op) { return static_cast<bool>(op.reference); }, &profile, Schemas::ignored);
 }
 
 }  // namespace opsmith

@@ -17,9 +17,13 @@ struct Lowered {
   std::vector<ValueId> values;
 };
 
-/// For an emitter: decomposes every operator that `keeps` turns down, in the graph's own opset. Throws
-/// NoReference where there is no decomposition.
-Lowered lower(const Graph& graph, const std::function<bool(const Operator&)>& keeps);
+/// Whether new nodes keep to the operators and types that ONNX has in the graph's own opset.
+enum class Schemas : uint8_t { obeyed, ignored };
+
+/// For an emitter: decomposes every operator that `keeps` turns down. Throws NoReference where there is no
+/// decomposition.
+Lowered lower(const Graph& graph, const std::function<bool(const Operator&)>& keeps,
+              Schemas schemas = Schemas::obeyed);
 
 /// For the oracle: decomposes down to operators that have a reference.
 Lowered lower_to_references(const Graph& graph, const Profile& profile);

@@ -85,8 +85,12 @@ std::string_view to_string(InputSet set) {
   return names.at(std::to_underlying(set));
 }
 
-InputMaker::InputMaker(const Graph& graph, int64_t longest_sum, bool finite_only)
-    : graph_(graph), longest_sum_(longest_sum), finite_only_(finite_only), domains_(domains_of(graph)) {
+InputMaker::InputMaker(const Graph& graph, int64_t longest_sum, bool finite_only, bool narrow_integers)
+    : graph_(graph),
+      longest_sum_(longest_sum),
+      finite_only_(finite_only),
+      narrow_integers_(narrow_integers),
+      domains_(domains_of(graph)) {
   for (const ValueId input : graph.inputs)
     largest_input_ = std::max(largest_input_, graph.type(input).size());
 }
@@ -128,7 +132,9 @@ void InputMaker::fill(InputSet set, uint64_t seed, std::span<const Tensor> input
     }
     tensor.bytes().back() = {};  // A 4-bit tensor may leave half of it unused.
     Choices choices(derive_seed(seed, input));
-    Values values(tensor, domains_[id], {graph_.nodes.size() == 1, finite_only_}, choices);
+    const bool is_narrowed = narrow_integers_ && tensor.dtype() == DType::int64;
+    Values values(tensor, domains_[id], {graph_.nodes.size() == 1 && !is_narrowed, finite_only_, is_narrowed},
+                  choices);
     const auto draw = [&](int64_t i) {
       if (set != InputSet::exact) return values.ordinary(i);
       values.exact(i, longest_sum_ > longest_sum_of_small_integers);

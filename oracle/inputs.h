@@ -24,8 +24,9 @@ std::vector<Domain> domains_of(const Graph& graph);
 /// Makes a graph's input values. They depend on the seed and the graph alone.
 class InputMaker {
  public:
-  /// `longest_sum` is the most terms that go into any one element.
-  InputMaker(const Graph& graph, int64_t longest_sum, bool finite_only);
+  /// `longest_sum` is the most terms that go into any one element. With `narrow_integers`, int64 gets only
+  /// values that are far from the limits of int32.
+  InputMaker(const Graph& graph, int64_t longest_sum, bool finite_only, bool narrow_integers = false);
 
   /// Those of the first `count` sets that add something for this graph.
   std::vector<InputSet> sets(int count) const;
@@ -40,6 +41,7 @@ class InputMaker {
   const Graph& graph_;
   int64_t longest_sum_;
   bool finite_only_;
+  bool narrow_integers_;
   std::vector<Domain> domains_;  ///< By value.
   int64_t largest_input_ = 0;
 };

@@ -136,6 +136,7 @@ void Values::extreme(int64_t index) {
     if (!offer(index, extreme_real(), domain_.binding)) ordinary(index);
     return;
   }
+  if (reach_.is_narrowed) return ordinary(index);
   const Int128 value = extreme_integer();
   if (!domain_.binding || allows(static_cast<double>(value))) return target_.set_integer(index, value);
   if (!offer(index, choices_.pick({low_, high_}), true)) ordinary(index);

@@ -12,6 +12,7 @@ class Values {
   struct Reach {
     bool lone_operator = false;  ///< No rewrite can come between, so magnitudes may be extreme.
     bool finite_only = false;
+    bool is_narrowed = false;  ///< The compiler keeps fewer bits of this integer type, and says so.
   };
 
   Values(const Tensor& target, const Domain& domain, Reach reach, Choices& choices);

@@ -7,12 +7,15 @@
 namespace opsmith {
 
 std::string results_csv(const Summary& summary) {
-  std::string text = "case,verdict,reason,ops,nodes,elements,seconds,compile_seconds,run_seconds,replay\r\n";
+  std::string text =
+      "case,verdict,reason,ops,nodes,elements,seconds,compile_seconds,run_seconds,replay,device_seconds,"
+      "overhead_seconds\r\n";
   for (const Result& result : summary.logged) {
-    text += fmt::format("{},{},{},{},{},{},{:.6f},{:.6f},{:.6f},{}\r\n", csv_cell(result.name),
+    text += fmt::format("{},{},{},{},{},{},{:.6f},{:.6f},{:.6f},{},{:.6f},{:.6f}\r\n", csv_cell(result.name),
                         to_string(result.verdict), csv_cell(result.reason),
                         csv_cell(fmt::to_string(fmt::join(result.ops, " "))), result.nodes, result.elements,
-                        result.seconds, result.compile_seconds, result.run_seconds, csv_cell(result.replay));
+                        result.seconds, result.compile_seconds, result.run_seconds, csv_cell(result.replay),
+                        result.device_seconds, result.overhead_seconds());
   }
   return text;
 }

@@ -8,6 +8,7 @@
 #include "report/listing.h"
 #include "report/text.h"
 #include "report/views.h"
+#include "worker/places.h"
 
 namespace opsmith {
 namespace {
@@ -58,6 +59,19 @@ Json tensor_fields(const std::string& name, const TensorType& logical) {
           {"bytes", type.byte_count()}};
 }
 
+/// Copies what the reproducer needs to drive a compiler in Python, and gives the file that holds the model.
+std::string write_adapter(const fs::path& folder, const Model& model, const BackendSpec& backend,
+                          const RunInfo& run) {
+  fs::create_directory(folder / "adapters");
+  for (const std::string& module : {std::string("__init__"), backend.name}) {
+    const fs::path file = fs::path("adapters") / (module + ".py");
+    fs::copy_file(worker::locate("lib/opsmith" / file), folder / file);
+  }
+  const Format& format = format_named(run.backend_format);
+  write_file(folder / format.file, write_self_contained(format, model));
+  return std::string(format.file);
+}
+
 /// The script is always the same, and reads what it needs from repro.json, so no name ever becomes code.
 void write_repro(const fs::path& folder, const Evidence& evidence, const BackendSpec& backend,
                  const RunInfo& run) {
@@ -83,13 +97,14 @@ void write_repro(const fs::path& folder, const Evidence& evidence, const Backend
     fields["high"] = store("high", position, evidence.high[position]);
     if (numpy_lacks(type.dtype)) fields["codes"] = store("codes", position, code_table(type.dtype));
   }
-  const auto option = [&](const char* key, const char* usual) {
-    return backend.options.contains(key) ? backend.options.at(key) : usual;
-  };
+  const std::string file = kind_named(backend.name).is_python()
+                               ? write_adapter(folder, evidence.model, backend, run)
+                               : "model.onnx";
   write_file(folder / "repro.json",
              document({{"version", run.backend_version},
-                       {"opt", option("opt", "all")},
-                       {"threads", option("threads", "1")},
+                       {"backend", backend.name},
+                       {"options", backend.plugin_options()},
+                       {"model", file},
                        {"timeout_seconds", 2 * limits_for(graph, run.options).timeout.count()},
                        {"inputs", inputs},
                        {"outputs", outputs}}));
@@ -100,10 +115,7 @@ void write_repro(const fs::path& folder, const Evidence& evidence, const Backend
 std::string write_evidence(const fs::path& folder, const Evidence& evidence, const RunInfo& run) {
   const Model& model = evidence.model;
   try {
-    // External weights, which ONNX names under this key, stay behind: such a model is written from its graph.
-    const bool may_have_external_data = model.onnx && model.onnx->contains("location");
-    write_file(folder / "model.onnx",
-               may_have_external_data ? to_onnx({.graph = model.graph}) : to_onnx(model));
+    write_file(folder / "model.onnx", write_self_contained(format_named("onnx"), model));
     write_file(folder / "graph.json", to_composite_json(model.graph));
     if (evidence.control) write_file(folder / "control.json", to_composite_json(*evidence.control));
   } catch (const NoReference& error) {
@@ -113,11 +125,12 @@ std::string write_evidence(const fs::path& folder, const Evidence& evidence, con
   write_onnx_data_set(model.graph, *evidence.data, folder / "test_data_set_0");
   std::string files = "`model.onnx` is the graph, and `test_data_set_0/` holds its inputs and right outputs.";
   const std::optional<BackendSpec>& backend = run.options.backend;
-  if (!backend || backend->name != "onnxruntime") return files;
+  if (!backend || backend->name == "plugin") return files;
   write_repro(folder, evidence, *backend, run);
-  return files +
-         " This needs only `onnxruntime` and `numpy`, and exits non-zero while the fault is there:\n\n"
-         "    python repro.py";
+  return fmt::format(
+      "{} This needs only {} and `numpy`, and exits non-zero while the fault is there:\n\n    python "
+      "repro.py",
+      files, backend->name == "onnxruntime" ? "`onnxruntime`" : "the compiler");
 }
 
 std::string_view symptom(Verdict verdict) {

@@ -60,6 +60,9 @@ std::string result_json(const Result& result) {
                  {"seconds", result.seconds},
                  {"compile_seconds", result.compile_seconds},
                  {"run_seconds", result.run_seconds},
+                 {"host_seconds", result.run_seconds},
+                 {"device_seconds", result.device_seconds},
+                 {"overhead_seconds", result.overhead_seconds()},
                  {"backend_cpu_seconds", result.backend_cpu_seconds}});
   if (result.timed_seconds) fields["timed_seconds"] = *result.timed_seconds;
   if (result.baseline_seconds) fields["baseline_seconds"] = *result.baseline_seconds;

@@ -41,6 +41,7 @@ double Report::elapsed() const { return Seconds(std::chrono::steady_clock::now()
 void Report::started(const BackendInfo& backend) {
   const std::scoped_lock lock(mutex_);
   run_.backend_version = backend.version;
+  if (backend.format != nullptr) run_.backend_format = backend.format->name;
 }
 
 void Report::add(Result result) {
@@ -64,6 +65,10 @@ void Report::add(Result result) {
   result.evidence.reset();
   result.reduced.reset();
   logged_.push_back(std::move(result));
+}
+
+void Report::lost(const DeviceLost& why) {
+  log_error(fmt::format("{}; the other devices take its cases", why.what()));
 }
 
 void Report::look_up(Result& result) {

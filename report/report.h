@@ -31,6 +31,7 @@ class Report : public Sink {
 
   const std::filesystem::path& folder() const { return folder_.path(); }
   void started(const BackendInfo& backend) override;
+  void lost(const DeviceLost& why) override;
   void add(Result result) override;
   /// Notes which known issues' examples no longer fail on the run's backend, and whose controls now do.
   void retry_known_issues();

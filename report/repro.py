@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
-"""Runs model.onnx on ONNX Runtime, and exits non-zero while it fails, hangs or gives a wrong result.
+"""Runs the model on the compiler, and exits non-zero while it fails, hangs or gives a wrong result.
 
-Needs only `pip install onnxruntime numpy`. repro.json lists the tensors. repro_data/ holds the inputs, and
-for each output element the lowest and highest value that the ONNX specification allows, all as raw bytes.
+Needs only the compiler and NumPy. repro.json lists the tensors. repro_data/ holds the inputs, and for each
+output element the lowest and highest value that the ONNX specification allows, all as raw bytes.
 """
+
+from __future__ import annotations
 
 import ctypes
 import faulthandler
+import importlib
 import json
 import math
 import platform
@@ -15,7 +18,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime as ort
 from numpy.typing import NDArray
 
 HERE = Path(__file__).resolve().parent
@@ -55,10 +57,8 @@ def decode(data: bytes, tensor: Tensor) -> NDArray[Any]:
     return np.take(np.frombuffer(stored(tensor["codes"]), np.float64), codes)
 
 
-def fault_in(value: Any, tensor: Tensor) -> str | None:
-    if value.element_type() != tensor["onnx_type"] or value.shape() != tensor["shape"]:
-        return f" is {value.data_type()} {value.shape()}, not {tensor['dtype']} {tensor['shape']}"
-    got = decode(bytes_of(value, tensor), tensor)
+def fault_in(data: bytes, tensor: Tensor) -> str | None:
+    got = decode(data, tensor)
     low, high = decode(stored(tensor["low"]), tensor), decode(stored(tensor["high"]), tensor)
     # NaN as the lowest value allows NaN, and sets no lower bound.
     allowed = np.where(got != got, low != low, ~(got < low) & (got <= high))
@@ -70,49 +70,90 @@ def fault_in(value: Any, tensor: Tensor) -> str | None:
     return f"{index} is {got[first]!s}, allowed [{low[first]!s}, {high[first]!s}] ({wrong.size} wrong)"
 
 
+def poison_fresh_memory() -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_PERTURB, POISON[0] ^ 255)
+
+
 def faults_of_run(session: Any, case: dict[str, Any], poisons: bool) -> list[str]:
     """Poison in the outputs and in fresh memory shows what is never written, or written astray."""
     binding = session.io_binding()
     inputs = [guarded(stored(tensor["data"]), INPUT_POISON) for tensor in case["inputs"]]
     outputs = [guarded(POISON * tensor["bytes"], POISON) for tensor in case["outputs"]]
-    for formal, tensor, buffer in zip(session.get_inputs(), case["inputs"], inputs, strict=True):
+    for formal, tensor, buffer in zip(session.get_inputs(), case["inputs"], inputs):
         bind(binding.bind_input, formal.name, tensor, buffer)
-    for formal, tensor, buffer in zip(session.get_outputs(), case["outputs"], outputs, strict=True):
+    for formal, tensor, buffer in zip(session.get_outputs(), case["outputs"], outputs):
         if poisons:
             bind(binding.bind_output, formal.name, tensor, buffer)
         else:
             binding.bind_output(formal.name)
-    if poisons and platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_PERTURB, POISON[0] ^ 255)
+    if poisons:
+        poison_fresh_memory()
     session.run_with_iobinding(binding)
 
     faults = []
-    for value, tensor, buffer in zip(binding.get_outputs(), case["outputs"], outputs, strict=True):
-        if fault := fault_in(value, tensor):
+    for value, tensor, buffer in zip(binding.get_outputs(), case["outputs"], outputs):
+        if value.element_type() != tensor["onnx_type"] or value.shape() != tensor["shape"]:
+            faults.append(
+                f"output {tensor['name']} is {value.data_type()} {value.shape()}, not {tensor['dtype']} {tensor['shape']}"
+            )
+        elif fault := fault_in(bytes_of(value, tensor), tensor):
             faults.append(f"output {tensor['name']}{fault}")
         if bytes(buffer[:GUARD]) + bytes(buffer[-GUARD:]) != POISON * 2 * GUARD:
             faults.append(f"memory beside output {tensor['name']} was written to")
-    for tensor, buffer in zip(case["inputs"], inputs, strict=True):
+    for tensor, buffer in zip(case["inputs"], inputs):
         if not np.array_equal(buffer, guarded(stored(tensor["data"]), INPUT_POISON)):
             faults.append(f"input {tensor['name']} was written to")
     return faults
 
 
-def main() -> int:
-    case = json.loads((HERE / "repro.json").read_text(encoding="utf-8"))
+def faults_of_onnxruntime(case: dict[str, Any]) -> list[str]:
+    ort = importlib.import_module("onnxruntime")
     print(f"onnxruntime {ort.__version__}; found on {case['version']}", flush=True)
-    faulthandler.enable()
-    faulthandler.dump_traceback_later(case["timeout_seconds"], exit=True)
-
     options = ort.SessionOptions()
     options.graph_optimization_level = getattr(
-        ort.GraphOptimizationLevel, LEVELS.get(case["opt"], "ORT_ENABLE_ALL")
+        ort.GraphOptimizationLevel, LEVELS.get(case["options"]["opt"], "ORT_ENABLE_ALL")
     )
-    options.intra_op_num_threads = int(case["threads"])
+    options.intra_op_num_threads = int(case["options"]["threads"])
     options.enable_cpu_mem_arena = False
-    session = ort.InferenceSession(str(HERE / "model.onnx"), options, providers=["CPUExecutionProvider"])
+    session = ort.InferenceSession(str(HERE / case["model"]), options, providers=["CPUExecutionProvider"])
+    return faults_of_run(session, case, poisons=False) or faults_of_run(session, case, poisons=True)
 
-    faults = faults_of_run(session, case, poisons=False) or faults_of_run(session, case, poisons=True)
+
+def faults_through_adapter(case: dict[str, Any]) -> list[str]:
+    """adapters/ has the few calls that drive the compiler."""
+    adapters = importlib.import_module("adapters")
+    compiler = adapters.start(case["backend"], case["options"])
+    print(f"{case['backend']} {compiler.version}; found on {case['version']}", flush=True)
+    ports = [
+        [adapters.Port(tensor["dtype"], tensor["bits"], tuple(tensor["shape"])) for tensor in case[side]]
+        for side in ("inputs", "outputs")
+    ]
+    compiler.model = adapters.Model((HERE / case["model"]).read_bytes(), *ports, [])
+    compiler.load()
+    compiler.compile()
+    faults = []
+    for _ in range(2):
+        inputs = [bytearray(stored(tensor["data"])) for tensor in case["inputs"]]
+        outputs = [bytearray(POISON * tensor["bytes"]) for tensor in case["outputs"]]
+        compiler.execute(inputs, outputs)
+        for data, tensor in zip(outputs, case["outputs"]):
+            if fault := fault_in(bytes(data), tensor):
+                faults.append(f"output {tensor['name']}{fault}")
+        for data, tensor in zip(inputs, case["inputs"]):
+            if data != stored(tensor["data"]):
+                faults.append(f"input {tensor['name']} was written to")
+        if faults:
+            break
+        poison_fresh_memory()
+    return faults
+
+
+def main() -> int:
+    case = json.loads((HERE / "repro.json").read_text(encoding="utf-8"))
+    faulthandler.enable()
+    faulthandler.dump_traceback_later(case["timeout_seconds"], exit=True)
+    faults = (faults_of_onnxruntime if case["backend"] == "onnxruntime" else faults_through_adapter)(case)
     print("\n".join(faults) or "the outputs are right")
     return 1 if faults else 0
 

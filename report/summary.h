@@ -23,7 +23,8 @@ struct RunInfo {
   Shard shard;
   std::optional<uint64_t> planned;  ///< The number of cases, if it is known.
   bool logs_a_sample = false;       ///< Of its cases, for a run that may go on for a week.
-  std::string backend_version;      ///< Known once a worker has started.
+  std::string backend_version;
+  std::string backend_format;  ///< Known once a worker has started.
 
   std::optional<std::vector<KnownIssue>> known;  ///< Those for this backend, if a file was given.
 

@@ -6,6 +6,7 @@
 #include "graph/errors.h"
 #include "oracle/inputs.h"
 #include "oracle/oracle.h"
+#include "runner/evidence.h"
 #include "runner/exposure.h"
 #include "runner/refusal.h"
 
@@ -14,15 +15,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Larger tensors are not kept with a failure; its replay line makes them again.
-constexpr int64_t most_evidence_bytes = int64_t{64} << 20;
 /// Tight bounds are sharpened further only where exposing costs this little.
 constexpr int64_t cheaply_exposed_bytes = int64_t{16} << 20;
 
 /// Past this, some of the intermediates are tried before all are.
 constexpr int64_t fully_exposed_bytes = int64_t{64} << 20;
-
-constexpr std::string_view too_wide = "the bounds were too wide to judge by";
 
 /// Gives the result that `decide` arrives at, timed, or `inconclusive` where opsmith has no reference.
 Result decided(const Case& subject, const std::function<void(Result&)>& decide) {
@@ -38,24 +35,12 @@ Result decided(const Case& subject, const std::function<void(Result&)>& decide) 
   return result;
 }
 
-void report_wrong(Result& result, const Mismatch& mismatch) {
-  result.verdict = Verdict::wrong;
-  result.mismatch = mismatch;
-  result.reason = to_string(mismatch);
-}
-
 std::vector<Tensor> in_storage_types(const std::vector<Tensor>& tensors) {
   std::vector<Tensor> stored;
   stored.reserve(tensors.size());
   for (const Tensor& tensor : tensors) stored.push_back(tensor.viewed_as(storage_type(tensor.type())));
   return stored;
 }
-
-/// One input set, which can be written out any number of times.
-struct Inputs {
-  std::string name;
-  std::function<void(std::span<const Tensor>)> write;
-};
 
 /// A data set can stand in for the graph's inputs unless it changes a value that shapes were worked out from.
 bool fits(const DataSet& data, const Graph& graph) {
@@ -68,34 +53,6 @@ bool fits(const DataSet& data, const Graph& graph) {
   return true;
 }
 
-Inputs stored_inputs(const DataSet& data) {
-  return {data.name, [&data](std::span<const Tensor> inputs) {
-            for (size_t i = 0; i < inputs.size(); ++i)
-              std::ranges::copy(data.inputs[i].bytes(), inputs[i].bytes().begin());
-          }};
-}
-
-std::shared_ptr<const Evidence> evidence_of(const Model& model, const Oracle& oracle, const Inputs& inputs,
-                                            std::span<const Tensor> observed) {
-  auto evidence = std::make_shared<Evidence>(model);
-  evidence->model.data_sets.clear();
-  if (model.graph.boundary_bytes() > most_evidence_bytes) return evidence;
-  DataSet& data = evidence->data.emplace(inputs.name);
-  for (const TensorType& type : model.graph.input_types()) data.inputs.emplace_back(storage_type(type));
-  inputs.write(data.inputs);
-  for (const OutputBounds& bounds : oracle.bounds(data.inputs, observed)) {
-    data.outputs.push_back(bounds.example);
-    evidence->low.push_back(bounds.low);
-    evidence->high.push_back(bounds.high);
-  }
-  return evidence;
-}
-
-void record(Result& result, const BackendFailure& failure) {
-  result.verdict = verdict_of(failure.kind);
-  result.reason = failure.what();
-}
-
 /// One case on one backend.
 class Check {
  public:
@@ -105,8 +62,8 @@ class Check {
         options_(options),
         result_(result),
         oracle_(model_.graph, options.profile),
-        maker_(model_.graph, oracle_.longest_sum(),
-               options.profile.finite_only || backend.info().finite_only) {
+        maker_(model_.graph, oracle_.longest_sum(), options.profile.finite_only || backend.info().finite_only,
+               backend.info().narrow_integers) {
     for (const DataSet& data : model_.data_sets) {
       if (fits(data, model_.graph)) sets_.push_back(stored_inputs(data));
     }
@@ -141,17 +98,11 @@ class Check {
   }
 
  private:
-  void compile(const Model& model) {
-    const Timing timing = backend_.compile(model, options_.limits);
-    result_.compile_seconds += timing.wall.count();
-    result_.backend_cpu_seconds += timing.cpu.count();
-  }
+  void compile(const Model& model) { count_compile(result_, backend_.compile(model, options_.limits)); }
 
   Judgement run(const Oracle& oracle, const Inputs& inputs, bool measures_ulp = false) {
     inputs.write(backend_.inputs());
-    const Timing timing = backend_.run();
-    result_.run_seconds += timing.wall.count();
-    result_.backend_cpu_seconds += timing.cpu.count();
+    count_run(result_, backend_.run());
     Judgement judgement = oracle.judge(backend_.inputs(), backend_.outputs(), measures_ulp);
     result_.worst_ulp = std::max(result_.worst_ulp, judgement.worst_ulp);
     return judgement;
@@ -290,7 +241,15 @@ Result result_for(const Case& subject) {
 }
 
 Result check(const Case& subject, Backend& backend, const CheckOptions& options) {
-  return decided(subject, [&](Result& result) { Check(subject, backend, options, result).decide(); });
+  return decided(subject, [&](Result& result) {
+    if (!options.asks_only || !backend.info().declares_support)
+      return Check(subject, backend, options, result).decide();
+    try {
+      backend.ask_about(subject.model, options.limits);
+    } catch (const BackendFailure& failure) {
+      record(result, failure);
+    }
+  });
 }
 
 Result recheck(const Model& model, const DataSet& data, Backend& backend, const CheckOptions& options,

@@ -11,6 +11,7 @@ struct CheckOptions {
   Profile profile = portable_profile();
   int input_sets = 4;  ///< 1 is the ordinary set alone.
   bool compile_only = false;
+  bool asks_only = false;  ///< A backend that declares its support is only asked, and its yes is a pass.
   bool measure_ulp = false;
   Limits limits;
 };

@@ -20,8 +20,9 @@ Result unjudged(const Case& subject, Verdict verdict, std::string reason) {
 
 }  // namespace
 
-Job::Job(const std::optional<BackendSpec>& backend, MemoryBudget& budget)
-    : budget_(budget), backend_(backend) {}
+Job::Job(const std::optional<BackendSpec>& backend, MemoryBudget& budget, size_t device) : budget_(budget) {
+  if (backend) backend_.emplace(*backend, device);
+}
 
 Job::~Job() {
   backend_.reset();

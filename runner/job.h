@@ -12,7 +12,7 @@ namespace opsmith {
 class Job {
  public:
   /// Starts the worker, if there is a backend, or throws BackendUnavailable.
-  Job(const std::optional<BackendSpec>& backend, MemoryBudget& budget);
+  Job(const std::optional<BackendSpec>& backend, MemoryBudget& budget, size_t device = 0);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job();

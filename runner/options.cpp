@@ -6,7 +6,10 @@
 
 namespace opsmith {
 
-int RunOptions::job_count() const { return jobs ? *jobs : usable_cores(); }
+int RunOptions::job_count() const {
+  if (jobs) return *jobs;
+  return backend.and_then(&BackendSpec::devices).value_or(usable_cores());
+}
 
 int64_t RunOptions::memory() const {
   // Read once: later, our own cases would count against it.

@@ -18,7 +18,7 @@ struct RunOptions {
   std::string profile_source = "portable";  ///< The name or path that `check.profile` was loaded from.
   std::optional<Seconds> timeout;           ///< Unset, it grows with the case.
   std::optional<int64_t> memory_bytes;      ///< For the whole run. Unset, what is available.
-  std::optional<int> jobs;                  ///< Unset, one for each usable core.
+  std::optional<int> jobs;                  ///< Unset, one for each device, or else each usable core.
   std::optional<Seconds> duration;          ///< No case starts later.
   const std::atomic<bool>* stop = nullptr;  ///< Once this is set, no case starts and none is reported.
   /// Looks into each result on the job that got it, before the result is reported.

@@ -15,11 +15,13 @@ class Sink {
   virtual ~Sink() = default;
   /// A worker is up; its results come after this.
   virtual void started(const BackendInfo& /*backend*/) {}
+  /// A device is gone, and the others take its cases.
+  virtual void lost(const DeviceLost& /*why*/) {}
   virtual void add(Result result) = 0;
 };
 
-/// Judges every case in parallel, each job with a worker of its own. What the sink throws, and
-/// BackendUnavailable, end the run and are thrown once every worker is gone.
+/// Judges every case in parallel, each job with a worker of its own. What the sink throws,
+/// BackendUnavailable and the loss of the last device end the run and are thrown once every worker is gone.
 void run_cases(const CaseSource& source, const RunOptions& options, Sink& sink);
 
 /// Gives the next index that no thread has had, or nothing when the work is over.

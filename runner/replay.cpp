@@ -48,6 +48,7 @@ Strings option_words(const RunOptions& options) {
   };
   if (options.backend && options.backend->text() != BackendSpec{}.text())
     add("--backend", options.backend->text());
+  for (const std::string& via : options.backend ? options.backend->via : Strings{}) add("--via", via);
   if (options.profile_source != defaults.profile_source) add("--profile", options.profile_source);
   if (options.check.input_sets != defaults.check.input_sets) add("--input-sets", options.check.input_sets);
   if (options.check.compile_only) words.emplace_back("--compile-only");

@@ -76,7 +76,8 @@ struct Result {
 
   double seconds = 0;  ///< The whole case, by the clock.
   double compile_seconds = 0;
-  double run_seconds = 0;          ///< Of all input sets.
+  double run_seconds = 0;          ///< On the host, of all input sets.
+  double device_seconds = 0;       ///< The part of that without transfers and API calls.
   double backend_cpu_seconds = 0;  ///< Compiling and running.
 
   double worst_ulp = 0;  ///< On the ordinary input set, if asked for.
@@ -95,6 +96,8 @@ struct Result {
   bool is_reduced = false;                ///< It is such a result itself.
   std::string known;                      ///< The id of the known issue that accepts this failure.
   bool must_be_supported = false;         ///< Although it is generated.
+
+  double overhead_seconds() const { return run_seconds - device_seconds; }
 
   /// By the table of verdicts: `unsupported` fails only a graph that the user gave. What is known does not.
   bool fails() const;

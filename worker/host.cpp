@@ -11,6 +11,7 @@
 #include "worker/coverage.h"
 #include "worker/element_types.h"
 #include "worker/machine_kind.h"
+#include "worker/places.h"
 
 namespace opsmith::worker {
 namespace {
@@ -38,6 +39,8 @@ Outcome outcome_of(OpsmithCode code) {
       return Outcome::unsupported;
     case OPSMITH_WRONG:
       return Outcome::wrong;
+    case OPSMITH_LOST:
+      return Outcome::lost;
     default:
       return Outcome::error;
   }
@@ -62,6 +65,20 @@ Reply timed(const auto& call) {
 std::span<std::byte> with_guards(const DLTensor& tensor) {
   return {static_cast<std::byte*>(tensor.data) - guard_bytes,
           opsmith_byte_count(&tensor) + (2 * guard_bytes)};
+}
+
+const OpsmithPlugin* load(const std::string& name) {
+  const std::string path = name.contains('/') ? name : locate("lib/" + name).string();
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  const auto entry = reinterpret_cast<decltype(&opsmith_plugin)>(dlsym(library, "opsmith_plugin"));
+  const OpsmithPlugin* plugin = entry != nullptr ? entry() : nullptr;
+  if (plugin == nullptr) throw std::runtime_error(name + " is no plug-in: it does not export opsmith_plugin");
+  if (plugin->abi != OPSMITH_PLUGIN_ABI) {
+    throw std::runtime_error(name + " was built for plug-in ABI " + std::to_string(plugin->abi) + ", not " +
+                             std::to_string(OPSMITH_PLUGIN_ABI));
+  }
+  return plugin;
 }
 
 }  // namespace
@@ -119,17 +136,7 @@ std::optional<size_t> Host::input_offset(const void* address) const {
 Reply Host::start(const Request& request) {
   if (request.version != protocol_version)
     throw std::runtime_error("the worker is from another release of opsmith");
-  void* library = dlopen(request.library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw std::runtime_error(dlerror());
-  const auto entry = reinterpret_cast<decltype(&opsmith_plugin)>(dlsym(library, "opsmith_plugin"));
-  const OpsmithPlugin* plugin = entry != nullptr ? entry() : nullptr;
-  if (plugin == nullptr)
-    throw std::runtime_error(request.library + " is no plug-in: it does not export opsmith_plugin");
-  if (plugin->abi != OPSMITH_PLUGIN_ABI) {
-    throw std::runtime_error(request.library + " was built for plug-in ABI " + std::to_string(plugin->abi) +
-                             ", not " + std::to_string(OPSMITH_PLUGIN_ABI));
-  }
-
+  const OpsmithPlugin* const plugin = adapter_ != nullptr ? adapter_ : load(request.library);
   std::vector<OpsmithOption> options;
   options.reserve(request.options.size());
   for (const auto& [key, value] : request.options) options.push_back({key.c_str(), value.c_str()});
@@ -141,6 +148,9 @@ Reply Host::start(const Request& request) {
   reply.machine = machine_kind();
   reply.format = text(info.format);
   reply.finite_only = info.finite_only != 0;
+  reply.narrow_integers = info.narrow_integers != 0;
+  reply.is_untimed = info.untimed != 0;
+  reply.declares_support = plugin->supports != nullptr;
   reply.is_instrumented = has_coverage();
   reply.passes.assign(info.passes, info.passes + info.pass_count);
   return reply;
@@ -153,7 +163,21 @@ Reply Host::compile(Request request, const std::string& model) {
   for (const std::string& pass : request.disabled) disabled.push_back(pass.c_str());
   const OpsmithModel described{model.data(), model.size(),    request.folder.c_str(),
                                tensors(),    disabled.data(), disabled.size()};
-  return timed([&] { return plugin_->compile(self_, &described); });
+  return timed([&] {
+    const OpsmithStatus status =
+        plugin_->supports != nullptr ? plugin_->supports(self_, &described) : OpsmithStatus{};
+    return status.code != OPSMITH_OK || request.asks_only ? status : plugin_->compile(self_, &described);
+  });
+}
+
+Reply Host::timed_run(const OpsmithTensors& placed) {
+  Reply reply = timed([&] { return plugin_->run(self_, &placed); });
+  reply.device_ns = reply.wall_ns;
+  if (reply.outcome != Outcome::ok || plugin_->time == nullptr) return reply;
+  const double device_ns = plugin_->time(self_) * 1e9;
+  if (device_ns >= 0 && device_ns < static_cast<double>(reply.wall_ns))
+    reply.device_ns = static_cast<int64_t>(device_ns);
+  return reply;
 }
 
 Reply Host::run(std::byte poison) {
@@ -169,7 +193,7 @@ Reply Host::run(std::byte poison) {
       outputs_.slots.empty() ||
       outputs_.slots.back().offset + opsmith_byte_count(&outputs_.tensors.back()) <= most_poisoned_bytes;
   if (is_small) mallopt(M_PERTURB, std::to_integer<int>(~poison));
-  Reply reply = timed([&] { return plugin_->run(self_, &placed); });
+  Reply reply = timed_run(placed);
   mallopt(M_PERTURB, 0);
 
   const auto intact = [&](std::span<const std::byte> guard) {
@@ -191,15 +215,16 @@ Reply Host::time(int64_t budget_ns) {
   outputs_.place(writable_);
   const OpsmithTensors placed = tensors();
   const int64_t deadline = nanoseconds(CLOCK_MONOTONIC) + budget_ns;
-  Reply fastest{.wall_ns = INT64_MAX};
+  Reply fastest{.device_ns = INT64_MAX};
   // The first run warms up, so there is always a second.
   for (int runs = 0; runs < 2 || nanoseconds(CLOCK_MONOTONIC) < deadline; ++runs) {
     const long sleeps_before = sleeps();
-    Reply reply = timed([&] { return plugin_->run(self_, &placed); });
+    Reply reply = timed_run(placed);
     if (reply.outcome != Outcome::ok) return reply;
     // A run that never slept was off the processor only while other programs had it, which is not its time.
-    if (sleeps() == sleeps_before && reply.cpu_ns > 0) reply.wall_ns = std::min(reply.wall_ns, reply.cpu_ns);
-    if (reply.wall_ns < fastest.wall_ns) fastest = reply;
+    if (sleeps() == sleeps_before && reply.cpu_ns > 0)
+      reply.device_ns = std::min(reply.device_ns, reply.cpu_ns);
+    if (reply.device_ns < fastest.device_ns) fastest = reply;
   }
   return fastest;
 }

@@ -13,8 +13,11 @@ namespace opsmith::worker {
 /// Carries out requests on a plug-in, timing it and checking what it does to its tensors.
 class Host {
  public:
-  explicit Host(int arena)
-      : read_only_(arena, ArenaView::Access::read), writable_(arena, ArenaView::Access::write) {}
+  /// Without an `adapter`, `start` loads a library.
+  Host(int arena, const OpsmithPlugin* adapter)
+      : adapter_(adapter),
+        read_only_(arena, ArenaView::Access::read),
+        writable_(arena, ArenaView::Access::write) {}
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
   ~Host();
@@ -36,11 +39,13 @@ class Host {
   Reply start(const Request& request);
   Reply compile(Request request, const std::string& model);
   Reply run(std::byte poison);
+  Reply timed_run(const OpsmithTensors& placed);
   Reply time(int64_t budget_ns);
   Reply coverage();
   Reply release(size_t kept_bytes);
   OpsmithTensors tensors() const;
 
+  const OpsmithPlugin* adapter_;
   const OpsmithPlugin* plugin_ = nullptr;
   void* self_ = nullptr;
   ArenaView read_only_;

@@ -13,13 +13,14 @@
 extern "C" {
 #endif
 
-#define OPSMITH_PLUGIN_ABI 1
+#define OPSMITH_PLUGIN_ABI 2
 
 typedef enum {
   OPSMITH_OK = 0,
   OPSMITH_UNSUPPORTED = 1, /* The compiler says that it lacks an operator, type or attribute form. */
   OPSMITH_ERROR = 2,       /* Any other failure. */
-  OPSMITH_WRONG = 3        /* It made an output of another shape or type than was asked for. */
+  OPSMITH_WRONG = 3,       /* It made an output of another shape or type than was asked for. */
+  OPSMITH_LOST = 4         /* Its device is out of reach, which is not the compiler's fault. */
 } OpsmithCode;
 
 typedef struct {
@@ -34,11 +35,13 @@ typedef struct {
 
 typedef struct {
   const char* version; /* Of the compiler. */
-  const char* format;  /* The models it takes: "onnx", or "composite" for composite JSON. */
+  const char* format;  /* The models it takes: "onnx", "composite", "stablehlo", "torch" or "akg". */
   int32_t finite_only; /* Not zero if its code assumes that there is no NaN or infinity. */
   /* The passes that it can switch off, in the order in which they run. With any, it must also take "*". */
   const char* const* passes;
   size_t pass_count;
+  int32_t untimed;         /* Not zero if it is a simulator, whose speed means nothing. */
+  int32_t narrow_integers; /* Not zero if it documents that it computes int64 in 32 bits. */
 } OpsmithInfo;
 
 /* A model's inputs and outputs, in the model's order. Each is dense, row-major, in host memory and aligned to
@@ -69,6 +72,11 @@ typedef struct {
   /* Runs that model, and returns once every output is written. The addresses may differ between calls. */
   OpsmithStatus (*run)(void* self, const OpsmithTensors* tensors);
   void (*destroy)(void* self);
+  /* May be null. Says quickly whether the compiler takes a model; only then does `compile` follow, with the
+   * same model. It spares opsmith thousands of builds when it finds out what is supported. */
+  OpsmithStatus (*supports)(void* self, const OpsmithModel* model);
+  /* May be null. The seconds that the last `run` spent on the device, without transfers and API calls. */
+  double (*time)(void* self);
 } OpsmithPlugin;
 
 __attribute__((visibility("default"))) const OpsmithPlugin* opsmith_plugin(void);

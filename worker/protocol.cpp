@@ -14,6 +14,7 @@ namespace opsmith::worker {
 
 // NOLINTBEGIN: the library's macros.
 NLOHMANN_JSON_SERIALIZE_ENUM(Command, {{Command::stop, "stop"},
+                                       {Command::python, "python"},
                                        {Command::start, "start"},
                                        {Command::compile, "compile"},
                                        {Command::run, "run"},
@@ -25,6 +26,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Outcome, {{Outcome::error, "error"},
                                        {Outcome::ok, "ok"},
                                        {Outcome::unsupported, "unsupported"},
                                        {Outcome::wrong, "wrong"},
+                                       {Outcome::lost, "lost"},
+                                       {Outcome::crash, "crash"},
+                                       {Outcome::timeout, "timeout"},
                                        {Outcome::wrote_to_input, "wrote_to_input"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slot, name, type, shape, offset)
 // NOLINTEND
@@ -38,10 +42,17 @@ constexpr size_t longest_header = size_t{64} << 20U;
 void each_optional_field(auto& request, const auto& visit)
   requires requires { request.command; }
 {
+  visit("timeout_ns", request.timeout_ns);
+  visit("memory_bytes", request.memory_bytes);
+  visit("fetch_begin", request.fetch_begin);
+  visit("fetch_end", request.fetch_end);
+  visit("adapter", request.adapter);
+  visit("python", request.python);
   visit("library", request.library);
   visit("options", request.options);
   visit("folder", request.folder);
   visit("disabled", request.disabled);
+  visit("asks_only", request.asks_only);
   visit("poison", request.poison);
   visit("budget_ns", request.budget_ns);
   visit("probe", request.probe);
@@ -54,11 +65,16 @@ void each_optional_field(auto& reply, const auto& visit)
   visit("message", reply.message);
   visit("wall_ns", reply.wall_ns);
   visit("cpu_ns", reply.cpu_ns);
+  visit("device_ns", reply.device_ns);
+  visit("private_bytes", reply.private_bytes);
   visit("offset", reply.offset);
   visit("version", reply.version);
   visit("machine", reply.machine);
   visit("format", reply.format);
   visit("finite_only", reply.finite_only);
+  visit("narrow_integers", reply.narrow_integers);
+  visit("is_untimed", reply.is_untimed);
+  visit("declares_support", reply.declares_support);
   visit("is_instrumented", reply.is_instrumented);
   visit("passes", reply.passes);
 }
@@ -91,10 +107,11 @@ void Channel::send(const Request& request, std::string_view payload) {
   write(encode(std::move(header), request), payload);
 }
 
-void Channel::send(const Reply& reply) {
+void Channel::send(const Reply& reply, std::string_view payload) {
   json header;
   header["outcome"] = reply.outcome;
-  write(encode(std::move(header), reply), {});
+  if (!payload.empty()) header["payload"] = payload.size();
+  write(encode(std::move(header), reply), payload);
 }
 
 Request Channel::receive_request(std::string& payload) try {
@@ -105,21 +122,21 @@ Request Channel::receive_request(std::string& payload) try {
   read_field(header, "outputs", request.outputs);
   decode(header, request);
 
-  const size_t size = header.value("payload", size_t{0});
-  size_t filled = std::min(size, unread_.size());
-  payload = unread_.substr(0, filled);
-  unread_.erase(0, filled);
-  payload.resize(size);
-  while (filled < size) filled += read_some(payload.data() + filled, size - filled);
+  payload.resize(header.value("payload", size_t{0}));
+  read_exactly(payload.data(), payload.size());
   return request;
 } catch (const json::exception& error) {
   throw ChannelBroken(error.what());
 }
 
-Reply Channel::receive_reply() try {
+Reply Channel::receive_reply(std::span<std::byte> payload) try {
   const json header = json::parse(read_line());
   Reply reply{.outcome = header.at("outcome")};
   decode(header, reply);
+  const size_t size = header.value("payload", size_t{0});
+  if (size != (reply.outcome == Outcome::ok ? payload.size() : 0))
+    throw ChannelBroken("a reply has the wrong length");
+  read_exactly(reinterpret_cast<char*>(payload.data()), size);
   return reply;
 } catch (const json::exception& error) {
   throw ChannelBroken(error.what());
@@ -159,6 +176,12 @@ size_t Channel::read_some(char* into, size_t size) {
     if (count > 0) return count;
     if (count == 0 || (errno != EINTR && errno != EAGAIN)) throw ChannelBroken("the pipe is closed");
   }
+}
+
+void Channel::read_exactly(char* into, size_t size) {
+  size_t filled = unread_.copy(into, size);
+  unread_.erase(0, filled);
+  while (filled < size) filled += read_some(into + filled, size - filled);
 }
 
 std::string Channel::read_line() {

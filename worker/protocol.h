@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -13,7 +14,7 @@
 
 namespace opsmith::worker {
 
-constexpr int protocol_version = 1;
+constexpr int protocol_version = 2;
 
 /// A worker reads requests from its standard input, answers each on its standard output, and finds the arena,
 /// a file in memory that holds a case's tensors, under this descriptor.
@@ -33,15 +34,26 @@ struct Slot {
   size_t offset = 0;
 };
 
-enum class Command : uint8_t { start, compile, run, time, calibrate, coverage, release, stop };
+enum class Command : uint8_t { python, start, compile, run, time, calibrate, coverage, release, stop };
 
 /// Each command reads only its own fields.
 struct Request {
   Command command = Command::stop;
 
+  // Any: the limits that whoever runs the worker keeps. Zero memory is no limit.
+  int64_t timeout_ns = 0;
+  int64_t memory_bytes = 0;
+  // Any, for a relay: the payload goes to the start of the arena, and this range of it comes back.
+  size_t fetch_begin = 0;
+  size_t fetch_end = 0;
+
+  // python
+  std::string adapter;
+  std::string python;  ///< Empty: the one that was installed for the adapter.
+
   // start
   int version = protocol_version;
-  std::string library;
+  std::string library;  ///< Without a slash, one of our own.
   std::map<std::string, std::string> options;
 
   // compile, whose payload is the model
@@ -49,6 +61,7 @@ struct Request {
   std::vector<std::string> disabled;
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;
+  bool asks_only = false;  ///< Whether the plug-in supports it.
 
   // run
   uint8_t poison = 0;
@@ -60,7 +73,7 @@ struct Request {
   size_t kept_bytes = 0;
 };
 
-enum class Outcome : uint8_t { ok, unsupported, error, wrong, wrote_to_input };
+enum class Outcome : uint8_t { ok, unsupported, error, wrong, wrote_to_input, lost, crash, timeout };
 
 struct Reply {
   Outcome outcome = Outcome::ok;
@@ -68,6 +81,9 @@ struct Reply {
   /// The plug-in's own time. For `time`, that of the fastest run.
   int64_t wall_ns = 0;
   int64_t cpu_ns = 0;
+  int64_t device_ns = 0;
+  /// The worker's own memory: the arena and the code of its libraries do not count.
+  int64_t private_bytes = 0;
   /// For `wrote_to_input`, the place in the arena. The worker ends after such a reply.
   size_t offset = 0;
 
@@ -76,6 +92,9 @@ struct Reply {
   std::string machine;
   std::string format;
   bool finite_only = false;
+  bool narrow_integers = false;
+  bool is_untimed = false;
+  bool declares_support = false;
   bool is_instrumented = false;
   std::vector<std::string> passes;
 };
@@ -94,9 +113,10 @@ class Channel {
   Channel(int in, int out, Wait wait = {}) : in_(in), out_(out), wait_(std::move(wait)) {}
 
   void send(const Request& request, std::string_view payload = {});
-  void send(const Reply& reply);
+  void send(const Reply& reply, std::string_view payload = {});
   Request receive_request(std::string& payload);
-  Reply receive_reply();
+  /// A payload must fill `payload` exactly.
+  Reply receive_reply(std::span<std::byte> payload = {});
 
   /// Sends the `wrote_to_input` reply. Safe in a signal handler.
   static void send_wrote_to_input(int out, size_t offset);
@@ -104,6 +124,7 @@ class Channel {
  private:
   void write(std::string_view header, std::string_view payload);
   size_t read_some(char* into, size_t size);
+  void read_exactly(char* into, size_t size);
   std::string read_line();
 
   int in_;

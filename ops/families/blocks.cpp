@@ -123,6 +123,16 @@ Operator tile() {
             }
             return reshaped(view(x[0], shape, strides), x.result().shape);
           },
+      .decomposition =
+          [](const Expansion& x) {
+            Shape once;
+            Shape repeated;
+            for (size_t axis = 0; const int64_t count : x.integers("repeats")) {
+              once.insert(once.end(), {1, x.shape()[axis]});
+              repeated.insert(repeated.end(), {count, x.shape()[axis++]});
+            }
+            return expand(reshape(x[0], once), repeated);
+          },
   };
 }
 

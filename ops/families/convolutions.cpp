@@ -67,27 +67,6 @@ void draw_conv_transpose(Draw& draw) {
   if (draw.includes(2)) draw.operand_shaped(2, {weights[1] * groups});
 }
 
-Window conv_transpose_window(const Call& call) {
-  Window window = transposed_window(call, spatial(call.shape()), spatial(call.shape(1)));
-  const std::string mode = auto_pad(call);
-  const Ints extra = spatial_attribute(call, "output_padding", window.size(), 0);
-  const Ints shape = spatial_attribute(call, "output_shape", window.size(), 1);
-  for (size_t i = 0; i < window.size(); ++i) {
-    WindowAxis& axis = window[i];
-    require(extra[i] < std::max(axis.stride, axis.dilation),
-            "each of 'output_padding' {} must be less than the stride or the dilation", extra);
-    axis.extent += extra[i];
-    if (call.has("output_shape") || mode.starts_with("SAME")) {
-      axis.extent = call.has("output_shape") ? shape[i] : axis.count * axis.stride;
-      if (!call.has("output_shape")) require_defined_same(axis);
-      const int64_t total = std::max<int64_t>(axis.covered() + extra[i] - axis.extent, 0);
-      axis.before = mode == "SAME_UPPER" ? total / 2 : total - (total / 2);
-    }
-    require(axis.extent > 0, "'pads' leave nothing of axis {}", i + 2);
-  }
-  return window;
-}
-
 Types conv_transpose_type(const Call& call) {
   require_rank(call, 0, 3);
   require_rank(call, 1, call.rank(), call.rank());

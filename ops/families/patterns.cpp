@@ -49,6 +49,8 @@ Operator constant_of_shape() {
           [](const Evaluation& x) {
             return broadcast(reshaped(given(fill_of(x), x.profile()), {}), x.result().shape);
           },
+      .decomposition =
+          [](const Expansion& x) { return expand(reshape(x.constant(fill_of(x)), {}), x.result().shape); },
   };
 }
 
@@ -121,6 +123,18 @@ Lazies range_elements(const Evaluation& x) {
   return convert(map_each(working, {steps}, element), x.dtype(), x.profile());
 }
 
+/// 0, 1, ... along one axis, to broadcast over `shape`.
+Term counting(const Expansion& x, const Shape& shape, int64_t axis) {
+  Shape lined_up(shape.size(), 1);
+  lined_up[axis] = shape[axis];
+  return x.constant(Tensor::of_integers({DType::int64, lined_up}, first_integers(shape[axis])));
+}
+
+Term column_minus_row(const Expansion& x) {
+  const Shape matrix(x.shape().end() - 2, x.shape().end());
+  return counting(x, matrix, 1) - counting(x, matrix, 0);
+}
+
 /// Where column minus row stands in `relation` to `k`.
 Lazy diagonals(const Shape& shape, Lazy (*relation)(const Lazy&, const Lazy&), const Lazy& k) {
   return relation(offsets({shape.end()[-2], shape.back()}, {-1, 1}), reshaped(k, {}));
@@ -145,6 +159,11 @@ Operator eye_like() {
             const Lazy k = exactly(Tensor::of_integers({DType::int64, {}}, Ints{x.integer("k")}));
             return select(diagonals(x.shape(), equal, k), scalar(x.result().dtype, 1),
                           scalar(x.result().dtype, 0));
+          },
+      .decomposition =
+          [](const Expansion& x) {
+            const Term k = x.constant(Tensor::of_integers({DType::int64, {}}, Ints{x.integer("k")}));
+            return cast(node("Equal", {column_minus_row(x), k}), x.result().dtype);
           },
   };
 }
@@ -180,6 +199,12 @@ Operator trilu() {
             const Lazy zero = scalar(x.dtype(), 0);
             if (x.flag("upper")) return select(diagonals(x.shape(), less, k), zero, x[0]);
             return select(diagonals(x.shape(), less_or_equal, k), x[0], zero);
+          },
+      .decomposition =
+          [](const Expansion& x) {
+            const Term offsets = column_minus_row(x);
+            const Term k = x.has(1) ? reshape(x[1], {}) : offsets.scalar(0);
+            return where(x.flag("upper") ? offsets < k : offsets > k, x[0].scalar(0), x[0]);
           },
   };
 }
@@ -218,6 +243,18 @@ Lazies one_hot_codes(const Evaluation& x) {
   return select(is_hot, view(x[2], {}, {}, 1), view(x[2], {}, {}, 0));
 }
 
+Terms one_hot_by_comparison(const Expansion& x) {
+  const int64_t axis = x.axis(x.rank() + 1);
+  Shape lined_up = x.result().shape;
+  const auto depth = static_cast<double>(std::exchange(lined_up[axis], 1));
+  const Term indices = reshape(cast(x[0], DType::int64), lined_up);
+  const Term from_front = is_unsigned(x.dtype())
+                              ? indices
+                              : where(indices < indices.scalar(0), indices + indices.scalar(depth), indices);
+  return where(node("Equal", {from_front, counting(x, x.result().shape, axis)}), slice(x[2], 0, 1, 2),
+               slice(x[2], 0, 0, 1));
+}
+
 Operator one_hot() {
   return {
       .name = "OneHot",
@@ -236,6 +273,7 @@ Operator one_hot() {
             return type;
           },
       .reference = one_hot_codes,
+      .decomposition = one_hot_by_comparison,
   };
 }
 

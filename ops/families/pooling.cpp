@@ -6,6 +6,7 @@
 #include "numerics/movement.h"
 #include "numerics/rounding.h"
 #include "numerics/sums.h"
+#include "ops/latitude.h"
 #include "ops/rules.h"
 #include "ops/window_draw.h"
 
@@ -233,6 +234,12 @@ Lazies max_unpool(const Evaluation& x) {
   return either(y, grown);
 }
 
+auto over_the_image(std::string_view reduction) {
+  return [reduction](const Expansion& x) {
+    return reduce_over(reduction, x[0], spatial(first_integers(x.rank())));
+  };
+}
+
 Operator lp(Operator op) {
   op.draw = [draw_operand = op.draw](Draw& draw) {
     draw_operand(draw);
@@ -260,7 +267,8 @@ std::vector<Operator> pooling() {
        .draw = draw_global_pool,
        .domain = keeps_values,
        .infer = global_pool_type,
-       .reference = max_pool},
+       .reference = max_pool,
+       .decomposition = over_the_image("ReduceMax")},
       {.name = "AveragePool",
        .draw =
            [](Draw& draw) {
@@ -276,6 +284,7 @@ std::vector<Operator> pooling() {
        .domain = keeps_sign,
        .infer = global_pool_type,
        .reference = average_pool,
+       .decomposition = over_the_image("ReduceMean"),
        .terms = window_size},
       lp({.name = "LpPool", .draw = draw_pool, .infer = pool_type}),
       lp({.name = "GlobalLpPool", .draw = draw_global_pool, .infer = global_pool_type}),

@@ -5,17 +5,12 @@
 #include "numerics/movement.h"
 #include "numerics/scans.h"
 #include "numerics/sums.h"
+#include "ops/geometry.h"
 #include "ops/latitude.h"
 #include "ops/rules.h"
 
 namespace opsmith::families {
 namespace {
-
-/// No axes means all of them, unless noop_with_empty_axes says none.
-Ints reduced_axes(const Call& call) {
-  const Ints axes = call.axes(call.rank());
-  return axes.empty() && !call.flag("noop_with_empty_axes") ? first_integers(call.rank()) : axes;
-}
 
 int64_t count_along(const Shape& shape, const Ints& axes) {
   int64_t count = 1;

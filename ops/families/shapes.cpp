@@ -152,6 +152,8 @@ Operator shape() {
       .infer = [](const Call& call) { return TensorType{DType::int64, {std::ssize(extents_of(call))}}; },
       .reference =
           [](const Evaluation& x) { return exactly(Tensor::of_integers(x.result(), extents_of(x))); },
+      .decomposition =
+          [](const Expansion& x) { return x.constant(Tensor::of_integers(x.result(), extents_of(x))); },
   };
 }
 
@@ -176,6 +178,10 @@ std::vector<Operator> shapes() {
        .reference =
            [](const Evaluation& x) {
              return exactly(Tensor::of_integers(x.result(), Ints{x.type(0).size()}));
+           },
+       .decomposition =
+           [](const Expansion& x) {
+             return x.constant(Tensor::of_integers(x.result(), Ints{x.type(0).size()}));
            }},
   };
 }

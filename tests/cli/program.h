@@ -61,7 +61,8 @@ class Program : public testing::Test {
     std::ifstream lines(files_ / "out/results.jsonl");
     for (std::string line; std::getline(lines, line);) {
       Json result = Json::parse(line);
-      for (const char* key : {"seconds", "compile_seconds", "run_seconds", "backend_cpu_seconds"})
+      for (const char* key : {"seconds", "compile_seconds", "run_seconds", "host_seconds", "device_seconds",
+                              "overhead_seconds", "backend_cpu_seconds"})
         EXPECT_EQ(result.erase(key), 1) << key;
       EXPECT_TRUE(cases.emplace(result.at("case"), result).second) << line;
     }

@@ -1,0 +1,55 @@
+#include "runner/evidence.h"
+
+#include <algorithm>
+
+namespace opsmith {
+
+/// Larger tensors are not kept with a failure; its replay line makes them again.
+constexpr int64_t most_evidence_bytes = int64_t{64} << 20;
+
+Inputs stored_inputs(const DataSet& data) {
+  return {data.name, [&data](std::span<const Tensor> inputs) {
+            for (size_t i = 0; i < inputs.size(); ++i)
+              std::ranges::copy(data.inputs[i].bytes(), inputs[i].bytes().begin());
+          }};
+}
+
+std::shared_ptr<const Evidence> evidence_of(const Model& model, const Oracle& oracle, const Inputs& inputs,
+                                            std::span<const Tensor> observed) {
+  auto evidence = std::make_shared<Evidence>(model);
+  evidence->model.data_sets.clear();
+  if (model.graph.boundary_bytes() > most_evidence_bytes) return evidence;
+  DataSet& data = evidence->data.emplace(inputs.name);
+  for (const TensorType& type : model.graph.input_types()) data.inputs.emplace_back(storage_type(type));
+  inputs.write(data.inputs);
+  for (const OutputBounds& bounds : oracle.bounds(data.inputs, observed)) {
+    data.outputs.push_back(bounds.example);
+    evidence->low.push_back(bounds.low);
+    evidence->high.push_back(bounds.high);
+  }
+  return evidence;
+}
+
+void record(Result& result, const BackendFailure& failure) {
+  result.verdict = verdict_of(failure.kind);
+  result.reason = failure.what();
+}
+
+void report_wrong(Result& result, const Mismatch& mismatch) {
+  result.verdict = Verdict::wrong;
+  result.mismatch = mismatch;
+  result.reason = to_string(mismatch);
+}
+
+void count_compile(Result& result, const Timing& timing) {
+  result.compile_seconds += timing.wall.count();
+  result.backend_cpu_seconds += timing.cpu.count();
+}
+
+void count_run(Result& result, const Timing& timing) {
+  result.run_seconds += timing.wall.count();
+  result.device_seconds += timing.device.count();
+  result.backend_cpu_seconds += timing.cpu.count();
+}
+
+}  // namespace opsmith
