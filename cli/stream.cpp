@@ -54,7 +54,7 @@ int stream_frames(const StreamSettings& settings) {
     std::error_code ignored;
     require(!fs::equivalent(source, settings.output, ignored), "--output would overwrite {}", source);
   }
-  if (settings.out) ResultsFolder::require_kept(*settings.out, {settings.graph, settings.input});
+  if (settings.out) ResultsFolder::require_kept(*settings.out, std::array{settings.graph, settings.input});
   require(settings.run.backend.value().via.size() < 2, "a stream runs on one device");
 
   Strings words = {program_name(),  "stream",   settings.graph,       "--input", settings.input, "--output",

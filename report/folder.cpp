@@ -28,6 +28,10 @@ constexpr std::array our_finding_files = {"finding.json",
                                           "graph.json",
                                           "model.onnx",
                                           "report.md",
+                                          "model.mlir",
+                                          "model.py",
+                                          "model.info",
+                                          "adapters/*.py",
                                           "repro.py",
                                           "repro.json",
                                           "repro_data/input_[0-9]*.bin",
@@ -36,7 +40,7 @@ constexpr std::array our_finding_files = {"finding.json",
                                           "repro_data/codes_[0-9]*.bin",
                                           "test_data_set_0/input_[0-9]*.pb",
                                           "test_data_set_0/output_[0-9]*.pb"};
-constexpr std::array our_finding_folders = {"repro_data", "test_data_set_0", ""};
+constexpr std::array our_finding_folders = {"adapters", "repro_data", "test_data_set_0", ""};
 constexpr const char* finding_id_pattern =
     "@(wrong|error|crash|timeout)-@(others|*[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
     ")";

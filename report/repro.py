@@ -122,6 +122,7 @@ def faults_of_onnxruntime(case: dict[str, Any]) -> list[str]:
 
 def faults_through_adapter(case: dict[str, Any]) -> list[str]:
     """adapters/ has the few calls that drive the compiler."""
+    sys.dont_write_bytecode = True
     adapters = importlib.import_module("adapters")
     compiler = adapters.start(case["backend"], case["options"])
     print(f"{case['backend']} {compiler.version}; found on {case['version']}", flush=True)
