@@ -3,6 +3,8 @@ project(opsmith VERSION 0.1.0 LANGUAGES CXX)
 
 option(OPSMITH_TESTS "Build the tests, fuzz targets and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
+option(OPSMITH_WORKER_ONLY "Build only the worker and the example plug-in, as for another kind of machine" OFF)
+
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -14,20 +16,27 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Contraction would change the roundings that interval bounds count.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 
-find_package(CLI11 REQUIRED)
+include(cmake/library.cmake)
+
+# These are headers alone, so the host's copies serve any target.
 find_package(dlpack REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+if(OPSMITH_WORKER_ONLY)
+  add_subdirectory(worker)
+  add_subdirectory(examples/plugin)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(inja REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(ONNX REQUIRED)
 find_package(OpenBLAS REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(sleef REQUIRED)
 find_package(spdlog REQUIRED)
-find_package(Threads REQUIRED)
-
-include(cmake/library.cmake)
 
 # A folder depends only on those before it.
 foreach(folder graph numerics ops composite oracle worker backends runner triage splitter fuzz baselines report cli api)

@@ -44,7 +44,10 @@ class Supervisor {
   Seconds time(Seconds budget);
   Seconds calibrate(worker::Probe probe);
   std::span<const std::byte> take_coverage();
-  void renew() { link_.drop_worker(); }
+  /// A compiler in Python takes seconds to start, which would be most of a run that finds many faults.
+  void renew() {
+    if (!python_) link_.drop_worker();
+  }
   void release_memory(int64_t reserve_bytes);
 
  private:

@@ -1,6 +1,2 @@
 opsmith_tests(examples opsmith::opsmith)
-
-enable_language(C)
-add_library(relu MODULE plugin/relu_plugin.c)
-target_include_directories(relu PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(relu PRIVATE dlpack::dlpack)
+add_subdirectory(plugin)

@@ -12,6 +12,8 @@ using Keeps = std::function<bool(const Operator&)>;
 
 bool is_complex(const Value& value) { return value.type.dtype == DType::complex64; }
 
+bool is_half(const TensorType& type) { return is_float(type.dtype) && info(type.dtype).bits == 16; }
+
 /// Decomposes each node once; what it decomposes into may need another pass.
 class Pass {
  public:
@@ -22,6 +24,14 @@ class Pass {
                  schemas == Schemas::ignored ? GraphBuilder::TypeChecks::none
                                              : GraphBuilder::TypeChecks::by_schema),
         values_(source.values.size(), absent) {}
+
+  /// A pass that decomposes nothing, but has the standard operators that will be decomposed work in float32
+  /// instead of a 16-bit type. Rounding every step to that would lose more than the operator may.
+  explicit Pass(const Graph& source)
+      : source_(source),
+        builder_(source.opset, GraphBuilder::TypeChecks::none),
+        values_(source.values.size(), absent),
+        widens_(true) {}
 
   Lowered run(const Keeps& keeps) && {
     for (const ValueId id : source_.inputs)
@@ -34,8 +44,10 @@ class Pass {
     for (const Node& node : source_.nodes) {
       const Operator& op = operator_named(node.op);
       if (op.is_standard()) refuse_complex(node);
-      if (keeps(op)) {
+      if (keeps(op) || (widens_ && !op.is_standard())) {
         keep(node);
+      } else if (widens_) {
+        widen(node);
       } else {
         decompose(node, op);
       }
@@ -65,6 +77,19 @@ class Pass {
     for (ValueId& operand : operands) operand = lowered(operand);
     const std::vector<ValueId> results = builder_.adopt(source_, node, std::move(operands));
     for (size_t i = 0; i < results.size(); ++i) values_[node.results[i]] = results[i];
+  }
+
+  void widen(const Node& node) {
+    std::vector<ValueId> operands;
+    for (const ValueId id : node.operands) {
+      const Term operand(builder_, lowered(id));
+      operands.push_back(operand && is_half(operand.type()) ? cast(operand, DType::float32).id()
+                                                            : operand.id());
+    }
+    const std::vector<ValueId> results =
+        builder_.add(node.op, operands, node.attributes, node.results.size());
+    for (size_t i = 0; i < results.size(); ++i)
+      settle(node.results[i], cast({builder_, results[i]}, source_.type(node.results[i]).dtype).id());
   }
 
   void decompose(const Node& node, const Operator& op) {
@@ -99,9 +124,10 @@ class Pass {
   }
 
   const Graph& source_;
-  const Profile* profile_;
+  const Profile* profile_ = nullptr;
   GraphBuilder builder_;
   std::vector<ValueId> values_;
+  bool widens_ = false;
 };
 
 Lowered lower(const Graph& graph, const Keeps& keeps, const Profile* profile, Schemas schemas) {
@@ -114,7 +140,9 @@ Lowered lower(const Graph& graph, const Keeps& keeps, const Profile* profile, Sc
     const Ints ids = first_integers(std::ssize(graph.values));
     return {graph, {ids.begin(), ids.end()}};
   }
-  Lowered result = Pass(graph, profile, schemas).run(keeps);
+  const bool widens = profile == nullptr && schemas == Schemas::ignored &&
+                      std::ranges::any_of(graph.values, is_half, &Value::type);
+  Lowered result = (widens ? Pass(graph) : Pass(graph, profile, schemas)).run(keeps);
   while (!is_done(result.graph)) {
     Lowered next = Pass(result.graph, profile, schemas).run(keeps);
     for (ValueId& id : result.values) id = next.values[id];

@@ -237,6 +237,11 @@ Rules<AkgProgram> all_rules() {
     return p.convert(step("RealDiv", {one, step("Add", {step("Exp", {step("Neg", {wide})}), one})}),
                      x.dtype());
   };
+  rules["IsInf"] = [](Op x) {
+    if (!x.flag("detect_negative") || !x.flag("detect_positive"))
+      fail<Inexpressible>("AKG's IsInf takes both signs");
+    return x.program.apply("IsInf", {x[0]}, x.result());
+  };
   rules["Where"] = [](Op x) {
     Values alike;
     for (const Emitted& operand : x.operands) alike.push_back(x.program.broadcast(operand, x.result().shape));

@@ -23,9 +23,11 @@ DomainRule domain_of(const char* name) {
 Terms rsqrt(const Call& /*call*/, const Operands& x) { return node("Reciprocal", {node("Sqrt", {x[0]})}); }
 
 /// exp(x) - 1 = tanh(x / 2) (exp(x) + 1), in which nothing cancels near 0.
-Terms expm1(const Call& /*call*/, const Operands& x) {
+Terms expm1(const Call& call, const Operands& x) {
   const Term half_angle = node("Tanh", {x[0] * x[0].scalar(0.5)});
-  return half_angle * (node("Exp", {x[0]}) + x[0].scalar(1));
+  // Halving a number this small would lose its last bit.
+  return where(abs(x[0]) < x[0].scalar(2 * info(call.dtype()).format.min_normal()), x[0],
+               half_angle * (node("Exp", {x[0]}) + x[0].scalar(1)));
 }
 
 /// The angle in the right half plane, mirrored where x < 0. The sign of a zero counts for nothing.
