@@ -130,7 +130,9 @@ Int128 Tensor::integer(int64_t index) const {
 }
 
 void Tensor::set_real(int64_t index, double value) const {
-  if (dtype() == DType::float32) return set_code(index, std::bit_cast<uint32_t>(static_cast<float>(value)));
+  // A complex number's real part comes first.
+  if (dtype() == DType::float32 || dtype() == DType::complex64)
+    return set_code(index, std::bit_cast<uint32_t>(static_cast<float>(value)));
   if (dtype() == DType::float64) return set_code(index, std::bit_cast<uint64_t>(value));
   if (dtype() == DType::boolean) return set_code(index, value != 0 ? 1 : 0);
   if (is_float(dtype())) return set_code(index, encode_minifloat(value, info(dtype())));

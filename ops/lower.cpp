@@ -44,7 +44,7 @@ class Pass {
     for (const Node& node : source_.nodes) {
       const Operator& op = operator_named(node.op);
       if (op.is_standard()) refuse_complex(node);
-      if (keeps(op) || (widens_ && !op.is_standard())) {
+      if (keeps(op) || (widens_ && (!op.is_standard() || !op.decomposition))) {
         keep(node);
       } else if (widens_) {
         widen(node);

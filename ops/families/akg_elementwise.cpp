@@ -26,7 +26,7 @@ Terms rsqrt(const Call& /*call*/, const Operands& x) { return node("Reciprocal",
 Terms expm1(const Call& call, const Operands& x) {
   const Term half_angle = node("Tanh", {x[0] * x[0].scalar(0.5)});
   // Halving a number this small would lose its last bit.
-  return where(abs(x[0]) < x[0].scalar(2 * info(call.dtype()).format.min_normal()), x[0],
+  return where(abs(x[0]) < x[0].scalar(2 * info(call.dtype()).format.min_normal()), node("Tanh", {x[0]}),
                half_angle * (node("Exp", {x[0]}) + x[0].scalar(1)));
 }
 

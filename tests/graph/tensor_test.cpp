@@ -11,6 +11,13 @@
 namespace opsmith {
 namespace {
 
+TEST(Tensor, ANumberSetsTheRealPartOfAComplexElement) {
+  const Tensor tensor({DType::complex64, {2}});
+  tensor.set_integer(0, 3);
+  tensor.set_real(1, -0.5);
+  EXPECT_EQ(tensor.viewed_as({DType::float32, {4}}).reals(), (std::vector{3.0, 0.0, -0.5, 0.0}));
+}
+
 TEST(Minifloat, EveryCodeSurvivesDecodingAndEncoding) {
   for (const DTypeInfo& type : all_dtypes()) {
     if (type.kind != Kind::floating || type.bits > 16) continue;

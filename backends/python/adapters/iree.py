@@ -18,7 +18,8 @@ from iree.compiler.extras import onnx_importer
 from . import Adapter, Array, Failed, Options, Unsupported
 
 GAPS = re.compile(
-    r"failed to legalize operation|unsupported|not supported|unimplemented|unhandled", re.IGNORECASE
+    r"failed to legalize operation|unsupported|not supported|unimplemented|unhandled|undefined symbol",
+    re.IGNORECASE,
 )
 
 
@@ -41,6 +42,7 @@ def diagnosed(step: Callable[[], bool]) -> None:
 
 class Compiler(Adapter):
     passes = ("const-eval", "const-expr-hoisting", "aggressive-fusion")
+    refusal = re.compile(f"Could not map dtype|{Adapter.refusal.pattern}", re.IGNORECASE)
 
     def __init__(self, options: Options) -> None:
         self.format = options["input"]
@@ -108,6 +110,11 @@ class Compiler(Adapter):
         arguments = [runtime.asdevicearray(self.config.device, value) for value in inputs]
         with self.on_device():
             results = self.main(*arguments)
+        arrays = [
+            np.asarray(each.to_host()) for each in (results if isinstance(results, tuple) else [results])
+        ]
+        # Its integers have no sign, and the runtime calls them all signed.
         return [
-            np.asarray(result.to_host()) for result in (results if isinstance(results, tuple) else [results])
+            array.view(port.dtype) if f"u{array.dtype}" == port.dtype_name else array
+            for array, port in zip(arrays, self.model.outputs)
         ]

@@ -22,6 +22,11 @@ NARROWED = (ov.Type.f64, ov.Type.u32, ov.Type.u64)
 class Compiler(Adapter):
     passes = ("snippets", "low_precision")
     narrow_integers = True
+    refusal = re.compile(
+        # Its operators state what they ask of their operands.
+        rf"No conversion rule|must (be|have)|should (be|have)|supports|Expected|{Adapter.refusal.pattern}",
+        re.IGNORECASE,
+    )
 
     def __init__(self, options: Options) -> None:
         os.environ["ONEDNN_MAX_CPU_ISA"] = options["target"]
@@ -78,6 +83,17 @@ class Compiler(Adapter):
         return tensor.data.view(expected) if is_foreign and expected.isbuiltin == 2 else tensor.data
 
     def describe(self, error: BaseException) -> str:
-        lines = [line.strip() for line in str(error).splitlines()]
-        text = " ".join(line for line in lines if not line.startswith("Exception from "))
-        return re.sub(r"\S*/(?=[\w.]+:\d)", "", f"{type(error).__name__}: {text}")[:600]
+        """Without the layers that passed it on, and the listings of nodes."""
+        text = " ".join(str(error).split())
+        text = re.sub(
+            r"^.*Model wasn't fully converted\.|Summary: -- Conversion is failed.*|Exception from \S+",
+            "",
+            text,
+        )
+        text = re.sub(r"While validating node '(\S+) .*? with friendly_name '.*?':", r"in \1:", text)
+        text = re.sub(
+            r"While validating ONNX node '.*?>':|\S*/(?=[\w.]+:\d)|Failed operations detailed log: --",
+            "",
+            text,
+        )
+        return " ".join(text.split())[:600]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -27,6 +28,7 @@ def address(text: str) -> tuple[str, int]:
 class Compiler(Adapter):
     passes = ("FoldConstant", "FuseOps", "StaticPlanBlockMemory")
     finite_only = True  # Its simplifier and code generator assume so.
+    refusal = re.compile(f"unknown intrinsic|{Adapter.refusal.pattern}", re.IGNORECASE)
 
     def __init__(self, options: Options) -> None:
         warnings.simplefilter("ignore")
