@@ -94,9 +94,8 @@ def faults_of_run(session: Any, case: dict[str, Any], poisons: bool) -> list[str
     faults = []
     for value, tensor, buffer in zip(binding.get_outputs(), case["outputs"], outputs):
         if value.element_type() != tensor["onnx_type"] or value.shape() != tensor["shape"]:
-            faults.append(
-                f"output {tensor['name']} is {value.data_type()} {value.shape()}, not {tensor['dtype']} {tensor['shape']}"
-            )
+            got = f"{value.data_type()} {value.shape()}"
+            faults.append(f"output {tensor['name']} is {got}, not {tensor['dtype']} {tensor['shape']}")
         elif fault := fault_in(bytes_of(value, tensor), tensor):
             faults.append(f"output {tensor['name']}{fault}")
         if bytes(buffer[:GUARD]) + bytes(buffer[-GUARD:]) != POISON * 2 * GUARD:

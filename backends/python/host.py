@@ -82,7 +82,7 @@ class Info(Structure):
 
 
 class Callbacks(Structure):
-    """As in worker/python_plugin.cpp: ctypes cannot return a structure, so a message is asked for afterwards."""
+    """As in worker/python_plugin.cpp: ctypes cannot return a structure, so a message lies here."""
 
     _fields_ = (
         ("create", CFUNCTYPE(c_int32, POINTER(c_char_p), c_size_t, POINTER(Info))),
@@ -100,7 +100,7 @@ class Plugin:
         self.base: Any = None
         self.compiler: Any = None
         self.callbacks = Callbacks()
-        for field, prototype in Callbacks._fields_[:-1]:  # type: ignore[misc]
+        for field, prototype in Callbacks._fields_[:-1]:
             action = getattr(self, field)
             setattr(self.callbacks, field, prototype(action if field == "time" else self.guarded(action)))
 

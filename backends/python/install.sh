@@ -15,7 +15,7 @@ rm -rf "$folder"
 
 if conda=$(command -v micromamba || command -v mamba || command -v conda); then
   "$conda" create --quiet --yes --override-channels --channel conda-forge --prefix "$folder" "python=$version" uv
-  "$folder/bin/uv" pip install --compile-bytecode --python "$folder/bin/python" "$@"
+  "$folder/bin/uv" pip install --python "$folder/bin/python" "$@"
 elif command -v "python$version" >/dev/null; then
   "python$version" -m venv "$folder"
   "$folder/bin/python" -m pip install "$@"

@@ -26,7 +26,9 @@ class Program(BackendRep):
         self.constants = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
 
     def run(self, inputs: Any, **_: Any) -> tuple[Any, ...]:
-        values = self.constants | {formal.name: value for formal, value in zip(self.graph.input, inputs)}
+        values = self.constants | {
+            formal.name: value for formal, value in zip(self.graph.input, inputs, strict=True)
+        }
         with np.errstate(all="ignore"):
             for node in self.graph.node:
                 values[node.output[0]] = KERNELS[node.op_type](*(values[name] for name in node.input))

@@ -83,7 +83,7 @@ class Compiler(Adapter):
             module = info.create_module(context=ir.Context()).operation
             onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
             self.text = module.get_asm().encode()
-            # The first pass of a build leaves behind what it has no rule for, and takes a hundredth of the time.
+            # The first pass of a build leaves behind what it has no rule for, and takes far less time.
             trial = self.invocation()
             diagnosed(lambda: trial.execute_text_pass_pipeline("func.func(convert-torch-onnx-to-torch)"))
             output = api.Output.open_membuffer()

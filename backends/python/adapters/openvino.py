@@ -15,8 +15,10 @@ from . import Adapter, Array, Options, Unsupported, settings
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
 import openvino as ov  # noqa: E402
 
-# Its documentation says that devices compute these in narrower types. Only small values of int64 are asked for.
+# Its documentation says that devices compute these in narrower types.
 NARROWED = (ov.Type.f64, ov.Type.u32, ov.Type.u64)
+NARROWS_INT64 = "OpenVINO computes int64 in 32 bits, which these values may outgrow"
+SMALL = 2**15
 
 
 class Compiler(Adapter):
@@ -63,6 +65,8 @@ class Compiler(Adapter):
         for position, (formal, value) in enumerate(zip(formals, inputs)):
             if formal.get_element_type().bitwidth < 8:
                 raise Unsupported("4-bit inputs are not supported")
+            if value.dtype == np.int64 and np.any((value > SMALL) | (value < -SMALL)):
+                raise Unsupported(NARROWS_INT64)
             tensor = ov.Tensor(formal.get_element_type(), value.shape)
             tensor.data[...] = value.view(tensor.data.dtype)
             self.request.set_input_tensor(position, tensor)
@@ -78,6 +82,8 @@ class Compiler(Adapter):
         kind = tensor.get_element_type()
         if kind.bitwidth < 8:
             raise Unsupported("4-bit outputs are not supported")
+        if kind == ov.Type.i64 and np.isin(tensor.data, (-(2**31), 2**31 - 1)).any():
+            raise Unsupported(NARROWS_INT64)
         # NumPy's own types stand in for those that it lacks.
         is_foreign = kind == ov.Type.bf16 or (kind.is_real() and kind.bitwidth == 8)
         return tensor.data.view(expected) if is_foreign and expected.isbuiltin == 2 else tensor.data

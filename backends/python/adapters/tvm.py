@@ -17,7 +17,7 @@ import tvm
 from tvm import relax, rpc
 from tvm.relax.frontend.onnx import from_onnx
 
-from . import Adapter, Array, Lost, Options, settings
+from . import Adapter, Array, Lost, Options, Unsupported, settings
 
 
 def address(text: str) -> tuple[str, int]:
@@ -29,6 +29,10 @@ class Compiler(Adapter):
     passes = ("FoldConstant", "FuseOps", "StaticPlanBlockMemory")
     finite_only = True  # Its simplifier and code generator assume so.
     refusal = re.compile(f"unknown intrinsic|{Adapter.refusal.pattern}", re.IGNORECASE)
+
+    session: Any
+    machine: Any
+    device: Any
 
     def __init__(self, options: Options) -> None:
         warnings.simplefilter("ignore")
@@ -62,11 +66,13 @@ class Compiler(Adapter):
         except (OSError, RuntimeError) as error:
             raise Lost(self.describe(error)) from error
         kind, _, number = options["device"].partition(":")
-        self.device: Any = (self.session or tvm).device(kind, int(number or 0))
+        self.device = (self.session or tvm).device(kind, int(number or 0))
         if not self.device.exist:
             raise Lost(f"there is no device {options['device']}")
 
     def load(self) -> None:
+        if any(port.bits < 8 for port in self.model.inputs + self.model.outputs):
+            raise Unsupported("its virtual machine has no tensors of 4-bit elements")
         self.module = relax.transform.DecomposeOpsForInference()(
             from_onnx(onnx.load_from_string(self.model.data))
         )
