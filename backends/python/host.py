@@ -129,7 +129,8 @@ class Plugin:
         if self.compiler is None:
             return ERROR, f"{type(error).__name__}: {error} (in {sys.executable})"
         where = traceback.extract_tb(error.__traceback__)[-1]
-        message = f"{self.compiler.describe(error)} (in {os.path.basename(where.filename)}, {where.name})"
+        name = where.name.partition("(")[0].split()[-1]  # A frame of C++ has its whole signature.
+        message = f"{self.compiler.describe(error)} (in {os.path.basename(where.filename)}, {name})"
         return UNSUPPORTED if self.compiler.refuses(error, where) else ERROR, message
 
     def create(self, options: Any, count: int, into: Any) -> None:

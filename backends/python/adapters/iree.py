@@ -42,7 +42,9 @@ def diagnosed(step: Callable[[], bool]) -> None:
 
 class Compiler(Adapter):
     passes = ("const-eval", "const-expr-hoisting", "aggressive-fusion")
-    refusal = re.compile(f"Could not map dtype|{Adapter.refusal.pattern}", re.IGNORECASE)
+    refusal = re.compile(
+        f"Could not map dtype|Unknown ONNX tensor element type|{Adapter.refusal.pattern}", re.IGNORECASE
+    )
 
     def __init__(self, options: Options) -> None:
         self.format = options["input"]

@@ -12,6 +12,7 @@ from pathlib import Path
 from traceback import FrameSummary
 from typing import Any
 
+import numpy as np
 import onnx
 import tvm
 from tvm import relax, rpc
@@ -28,7 +29,9 @@ def address(text: str) -> tuple[str, int]:
 class Compiler(Adapter):
     passes = ("FoldConstant", "FuseOps", "StaticPlanBlockMemory")
     finite_only = True  # Its simplifier and code generator assume so.
-    refusal = re.compile(f"unknown intrinsic|{Adapter.refusal.pattern}", re.IGNORECASE)
+    refusal = re.compile(
+        f"unknown intrinsic|requires the input|only applies to|{Adapter.refusal.pattern}", re.IGNORECASE
+    )
 
     session: Any
     machine: Any
@@ -132,7 +135,9 @@ class Compiler(Adapter):
         results = self.machine.get_outputs("main")
         # The importer gives a shape or a scalar of its own where ONNX has a tensor.
         return [
-            result.numpy() if hasattr(result, "numpy") else result
+            result.numpy()
+            if hasattr(result, "numpy")
+            else np.array(result, np.int64 if isinstance(result, tuple) else None)
             for result in (results if type(results) is tuple else [results])
         ]
 
@@ -144,6 +149,12 @@ class Compiler(Adapter):
             return float(self.machine.time_evaluator("invoke_stateful", self.device, number=1)("main").min)
         except Exception:
             return self.device_seconds  # The next call finds out what became of the device.
+
+    def describe(self, error: BaseException) -> str:
+        text = re.sub(
+            r'ir\.Op\(.*?name="([\w.]+)".*?support_level=\d+\)', r"\1", " ".join(str(error).split())
+        )
+        return f"{type(error).__name__}: {text}"[:600]
 
     def refuses(self, error: BaseException, where: FrameSummary) -> bool:
         # The importer states its conditions with `raise` and `assert`.
