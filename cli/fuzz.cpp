@@ -1,3 +1,4 @@
+#include <future>
 #include <memory>
 #include <random>
 
@@ -48,7 +49,10 @@ int fuzz(FuzzSettings& settings) {
     constexpr int64_t bytes_per_job = int64_t{256} << 20;
     limit_heap((available_memory() / 2) + (bytes_per_job * settings.run.job_count()));
     (void)Generator(request);  // A bad request is refused before the wait.
-    request.support = std::make_shared<const Support>(Support::of(settings.run));
+    std::future<Support> support = std::async(std::launch::async, Support::of, std::cref(settings.run));
+    if (support.wait_for(std::chrono::seconds(10)) != std::future_status::ready)
+      log_info("finding out what the backend supports, which takes a few minutes once for each build");
+    request.support = std::make_shared<const Support>(support.get());
   }
   if (settings.choices)
     return run_reported("fuzz", settings, case_from_choices(request, *settings.choices, settings.run));

@@ -16,7 +16,9 @@ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 void pad_to_same(WindowAxis& axis, bool upper) {
   axis.count = divide_up(axis.extent, axis.stride);
-  if (axis.count > 0) require_defined_same(axis);
+  // SAME_UPPER puts an odd amount at the end, so one pixel too many moves no window, cut off or not.
+  const bool spares_the_last = upper && axis.covered() == axis.extent - 1;
+  if (axis.count > 0 && !spares_the_last) require_defined_same(axis);
   const int64_t total = std::max<int64_t>(0, axis.covered() - axis.extent);
   axis.before = upper ? total / 2 : total - (total / 2);
   axis.after = total - axis.before;

@@ -53,6 +53,7 @@ TensorType pooled_type(const Call& call, int64_t columns, const Shape& bins) {
   require(bins.size() == 2 && bins[0] > 0 && bins[1] > 0,
           "a region needs a positive height and width, not {}", bins);
   require(element_count(spatial(call.shape())) > 0, "the image {} has no pixels", call.shape());
+  require(call.shape()[0] > 0 || call.shape(1)[0] == 0, "there are regions, but no image for them to lie in");
   return {call.dtype(), joined({call.shape(1)[0], call.shape()[1]}, bins)};
 }
 

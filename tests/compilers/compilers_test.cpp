@@ -44,6 +44,38 @@ INSTANTIATE_TEST_SUITE_P(Each, Compilers,
 
 using Backends = Program;
 
+/// The rules that are more than a name, and the decompositions that only emitters use.
+TEST_F(Backends, EmittersMeanWhatTheOperatorsDo) {
+  const std::string operators =
+      "ArgMin Conv ConvTranspose CumSum Gather GatherElements GatherND MatMul MaxPool AveragePool OneHot Pad "
+      "ReduceProd ScatterND Slice Tile Trilu EyeLike Shape ConstantOfShape GlobalAveragePool";
+  for (const auto [backend, cases] : {std::pair{"xla", 8}, {"inductor", 1}}) {
+    expect(0, fmt::format("conform {} --dtype float32 --input-sets 1 --jobs 1 --cases {} --backend {}",
+                          operators, cases, backend));
+    EXPECT_GE(summary().at("verdicts").at("pass"), 17 * cases) << backend;
+  }
+}
+
+TEST_F(Backends, ADecomposedOperatorIsNotRoundedToSixteenBitsAtEachStep) {
+  expect(0, "conform Gelu GRU --dtype float16 --cases 3 --jobs 1 --backend xla");
+  EXPECT_EQ(summary().at("verdicts").at("pass"), 6);
+  // Widening is only for what will be decomposed.
+  expect(2, "fuzz BitCast --dtype float16 --cases 3 --jobs 1 --backend xla");
+  EXPECT_EQ(summary().at("verdicts").at("unsupported"), 3);
+}
+
+TEST_F(Backends, Expm1OfASubnormalNumberMayBeThatNumber) {
+  expect(0, "fuzz expm1 --dtype float64 --cases 5 --seed 0 --jobs 1 --backend xla");
+}
+
+TEST_F(Backends, WhatACompilerDocumentsIsNoFinding) {
+  // OpenVINO narrows int64, and IREE's integers have no sign.
+  expect(0, "fuzz mul --dtype int64 --cases 10 --seed 0 --jobs 1 --backend openvino");
+  expect(2, "fuzz mul --dtype float64 --cases 2 --seed 0 --jobs 1 --backend openvino");
+  expect(0, "fuzz identity --shape 5 --dtype uint8 --opset 21 --cases 1 --backend iree");
+  expect(0, "fuzz shape --shape 5 --dtype float32 --attr end=0 --opset 21 --cases 1 --backend tvm");
+}
+
 TEST_F(Backends, SayHowToMendWhatIsMissing) {
   const Ran ran = shell("XDG_CACHE_HOME=$PWD " + program() + " backends");
   EXPECT_THAT(ran.out, HasSubstr("usable, version 1."));

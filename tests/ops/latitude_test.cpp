@@ -80,6 +80,12 @@ TEST(Latitude, TheCeilingOfAWideValueIsRoundedAfterwards) {
   EXPECT_FALSE(allows(builder, ceiling, halves({1}, {4112})));
 }
 
+TEST(Latitude, ARegionNeedsAnImageToLieIn) {
+  const Tensor no_images({DType::float32, {0, 1, 1, 1}});
+  EXPECT_THROW(reals({"RoiAlign", {no_images, floats({1, 4}, {0, 0, 1, 1}), Tensor({DType::int64, {1}})}}),
+               InvalidInput);
+}
+
 TEST(Latitude, SamePaddingThatWouldBeNegativeHasNoReference) {
   const Tensor image = floats({1, 1, 5}, {1, 2, 3, 4, 5});
   const Tensor one = floats({1, 1, 1}, {1});
@@ -88,10 +94,16 @@ TEST(Latitude, SamePaddingThatWouldBeNegativeHasNoReference) {
       return Attributes{{"kernel_shape", Ints{1}}, {"strides", Ints{stride}}, {"auto_pad", mode}};
     };
     EXPECT_THAT(reals({"MaxPool", {image}, window(2)}), ElementsAre(Is(1), Is(3), Is(5)));
-    // This leaves one element over, at either end.
+    // This leaves two elements over, at either end.
     for (const char* op : {"MaxPool", "AveragePool", "LpPool"})
-      EXPECT_THROW(reals({op, {image}, window(3)}), NoReference) << op;
-    EXPECT_THROW(reals({"Conv", {image, one}, window(3)}), NoReference);
+      EXPECT_THROW(reals({op, {floats({1, 1, 3}, {1, 2, 3})}, window(3)}), NoReference) << op;
+    // This leaves one, which SAME_UPPER takes from the end on any reading.
+    if (mode == std::string_view("SAME_UPPER")) {
+      EXPECT_THAT(reals({"Conv", {image, one}, window(3)}), testing::SizeIs(2));
+      EXPECT_THAT(reals({"MaxPool", {image}, window(3)}), ElementsAre(Is(1), Is(4)));
+    } else {
+      EXPECT_THROW(reals({"Conv", {image, one}, window(3)}), NoReference);
+    }
     EXPECT_EQ(reals({"ConvTranspose", {image, one}, window(1)}).size(), 5);
     EXPECT_THROW(reals({"ConvTranspose", {image, one}, window(2)}), NoReference);
   }
