@@ -82,7 +82,7 @@ std::vector<BackendKind> all_kinds() {
          "auto",
          {"auto", "global", "shared", "local"}},
         {"attr.", "a schedule attribute, such as attr.enable_auto_fuse=false"}},
-       Seconds(10),
+       compiling,
        // Later wheels of MindSpore have no AKG.
        {{"3.9", {"mindspore>=2.0,<2.2", "numpy<1.24", "decorator"}}}},
       {"python",

@@ -51,12 +51,24 @@ std::vector<Emitted> emit(const Graph& source, const Rules<Program>& rules, Prog
     if (values[id].name.empty()) values[id] = program.constant(graph.values[id].contents.value());
     return values[id];
   };
+  std::vector<bool> is_output(values.size());
+  std::vector<bool> is_operand(values.size());
+  for (const Output& output : graph.outputs) is_output[output.value] = true;
+  for (const Node& node : graph.nodes) {
+    for (const ValueId operand : node.operands) {
+      if (operand != absent) is_operand[operand] = true;
+    }
+  }
   for (const Node& node : graph.nodes) {
     if (node.results.size() > 1) fail<Inexpressible>("opsmith emits only the first result of {}", node.op);
     Emission<Program> emission(graph, node, program);
     for (const ValueId operand : node.operands)
       emission.operands.push_back(operand == absent ? Emitted{} : value(operand));
-    values[node.results[0]] = program.reshape(rules.at(node.op)(emission), emission.result().shape);
+    Emitted& result = values[node.results[0]];
+    result = program.reshape(rules.at(node.op)(emission), emission.result().shape);
+    if constexpr (requires { program.settled(result); }) {
+      if (is_output[node.results[0]] && is_operand[node.results[0]]) result = program.settled(result);
+    }
   }
   std::vector<Emitted> outputs;
   outputs.reserve(graph.outputs.size());

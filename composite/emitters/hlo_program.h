@@ -23,6 +23,10 @@ class HloProgram {
   Emitted compare(std::string_view direction, const Emitted& a, double b);
   Emitted select(const Emitted& condition, const Emitted& then, const Emitted& otherwise);
 
+  /// For an output that later nodes read. They are judged from its observed value, and a compiler of
+  /// StableHLO would otherwise be free to compute it again for them, in another order.
+  Emitted settled(const Emitted& x) { return apply("optimization_barrier", {x}, x.type); }
+
   // These add nothing where nothing would change.
   Emitted reshape(const Emitted& x, const Shape& shape);
   Emitted broadcast(const Emitted& x, const Shape& shape);

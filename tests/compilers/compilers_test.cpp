@@ -64,6 +64,18 @@ TEST_F(Backends, ADecomposedOperatorIsNotRoundedToSixteenBitsAtEachStep) {
   EXPECT_EQ(summary().at("verdicts").at("unsupported"), 3);
 }
 
+TEST_F(Backends, XlaDoesNotComputeAnExposedValueAgain) {
+  // Fused into the Reshape, the sums would be taken in another order than for the first output.
+  files_.write("twice.json", R"({
+    "input_desc": [{"tensor_name": "x", "data_type": "float32", "shape": [1, 16, 737]},
+                   {"tensor_name": "w", "data_type": "float32", "shape": [16]},
+                   {"tensor_name": "b", "data_type": "float32", "shape": [16]}],
+    "op_desc": [{"name": "InstanceNormalization", "input_desc": ["x", "w", "b"], "output_desc": [{"tensor_name": "t"}]},
+                {"name": "Reshape", "attr": {"shape": [2, 1, 4, 1474]}, "input_desc": ["t"], "output_desc": [{"tensor_name": "y"}]}],
+    "output_desc": ["t", "y"]})");
+  expect(0, "run twice.json --backend xla");
+}
+
 TEST_F(Backends, Expm1OfASubnormalNumberMayBeThatNumber) {
   expect(0, "fuzz expm1 --dtype float64 --cases 5 --seed 0 --jobs 1 --backend xla");
 }
@@ -74,6 +86,10 @@ TEST_F(Backends, WhatACompilerDocumentsIsNoFinding) {
   expect(2, "fuzz mul --dtype float64 --cases 2 --seed 0 --jobs 1 --backend openvino");
   expect(0, "fuzz identity --shape 5 --dtype uint8 --opset 21 --cases 1 --backend iree");
   expect(0, "fuzz shape --shape 5 --dtype float32 --attr end=0 --opset 21 --cases 1 --backend tvm");
+  // AKG takes no input that nothing reads.
+  expect(0,
+         "fuzz castlike --shape 5 --shape 1 --dtype float32 --dtype float16 --opset 21 --cases 1 "
+         "--input-sets 1 --backend akg");
 }
 
 TEST_F(Backends, SayHowToMendWhatIsMissing) {

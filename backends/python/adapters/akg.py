@@ -8,8 +8,10 @@ import os
 import re
 import sys
 import tempfile
+import warnings
 from collections.abc import Sequence
 from importlib import metadata, util
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +38,10 @@ def import_akg(process: str) -> tuple[Any, str]:
 class Compiler(Adapter):
     format = "akg"
     finite_only = True
-    refusal = re.compile(f"Akg topi has no op|{Adapter.refusal.pattern}", re.IGNORECASE)
+    refusal = re.compile(f"Akg topi has no op|unknown intrinsic|{Adapter.refusal.pattern}", re.IGNORECASE)
 
     def __init__(self, options: Options) -> None:
+        warnings.simplefilter("ignore")
         self.options = options
         self.akg, self.version = import_akg(options["device"])
         self.composite = importlib.import_module("akg.composite")
@@ -58,6 +61,11 @@ class Compiler(Adapter):
             for [tensor] in self.kernel["input_desc"]
             if "hex" in tensor
         ]
+        # It takes no input that nothing reads.
+        nodes = self.kernel["op_desc"]
+        read = {tensor["tensor_name"] for node in nodes for group in node["input_desc"] for tensor in group}
+        self.is_read = [tensor["tensor_name"] in read for [tensor] in self.kernel["input_desc"]]
+        self.kernel["input_desc"] = list(compress(self.kernel["input_desc"], self.is_read))
 
     def compile(self) -> None:
         # It writes each kernel's files into the working directory.
@@ -73,7 +81,7 @@ class Compiler(Adapter):
         blanks = [port.view(np.full(port.size, POISON, np.uint8)) for port in ports]
         arguments = [
             self.akg.tvm.nd.array(np.atleast_1d(value), self.context)
-            for value in [*inputs, *self.constants, *blanks]
+            for value in [*compress(inputs + self.constants, self.is_read), *blanks]
         ]
         with self.on_device():
             self.module(*arguments)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
-from traceback import FrameSummary
 from typing import Any
 
 import numpy as np
@@ -119,6 +118,3 @@ class Compiler(Adapter):
         # A failed build of generated C++ comes with its whole command line.
         lines = [line.partition(" error: ")[2] for line in text.splitlines() if " error: " in line]
         return f"{type(error).__name__}: {' '.join((lines[0] if lines else text).split())}"[:600]
-
-    def refuses(self, error: BaseException, where: FrameSummary) -> bool:
-        return False

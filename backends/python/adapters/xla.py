@@ -38,7 +38,10 @@ class Compiler(Adapter):
         options = jax.extend.backend.get_compile_options(1, 1, [[self.device.id]])
         debug = options.executable_build_options.debug_options
         debug.xla_backend_optimization_level = 0 if "*" in self.model.disabled else self.level
-        debug.xla_disable_hlo_passes = ",".join(name for name in self.passes if not self.model.runs(name))
+        debug.xla_disable_hlo_passes = ",".join(
+            # That one would take the emitter's barriers away before they have stopped any fusion.
+            ["cse_barrier_expander", *(name for name in self.passes if not self.model.runs(name))]
+        )
         self.executable = self.client.compile_and_load(self.model.data.decode(), [self.device], options)
 
     def run(self, inputs: list[Array]) -> Sequence[Array]:
