@@ -26,6 +26,7 @@ dependencies:
   - spdlog>=1.14
   - xxhash>=0.8
   # Tests and benchmarks
+  - actionlint>=1.7
   - benchmark>=1.8
   - gtest>=1.14
   - mpfr>=4.2

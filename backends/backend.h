@@ -100,8 +100,8 @@ class Backend {
   /// The byte that filled the outputs before the last run. An element made of it was likely never written.
   std::byte poison() const;
 
-  /// Runs over and over on the current inputs, for about `budget`, and gives the device time of the fastest
-  /// run.
+  /// Warms up and runs on the current inputs for about `budget`, or with none just once, and gives the device
+  /// time of the fastest run.
   Seconds time(Seconds budget);
   /// The time of fixed work on the worker's machine. The compiled model may be lost.
   Seconds calibrate(worker::Probe probe);

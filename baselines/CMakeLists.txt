@@ -1,1 +1,1 @@
-opsmith_library(baselines PUBLIC opsmith_runner PRIVATE nlohmann_json::nlohmann_json)
+opsmith_library(baselines PUBLIC opsmith_fuzz PRIVATE nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "baselines/json.h"
 #include "graph/errors.h"
 #include "runner/replacement.h"
 
@@ -14,38 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-constexpr int format = 1;
-constexpr double microsecond = 1e-6;
-
-BaselineKey key_of(const Json& series) {
-  return {series.at("machine"), series.at("backend"), series.at("graph")};
-}
-
-BaselineEntry decode_entry(const Json& fields) {
-  BaselineEntry entry{.date = fields.at("date"), .version = fields.at("version")};
-  const std::vector<double> runs = fields.at("run_us");
-  const std::vector<double> compiles = fields.at("compile_us");
-  require(!runs.empty() && std::ranges::min(runs) > 0, "run_us must hold positive times");
-  require(compiles.size() == runs.size(), "run_us and compile_us differ in length");
-  for (const auto& [run, compile] : std::views::zip(runs, compiles)) {
-    entry.measurement.rounds.push_back({run * microsecond, compile * microsecond});
-  }
-  return entry;
-}
-
-Json encode_entry(const BaselineEntry& entry) {
-  const auto times = [&](double Sample::* time) {
-    Json list = Json::array();
-    for (const Sample& sample : entry.measurement.rounds) {
-      list.push_back(Json::parse(fmt::format("{:.4g}", sample.*time / microsecond)));
-    }
-    return list;
-  };
-  return {{"date", entry.date},
-          {"version", entry.version},
-          {"run_us", times(&Sample::run)},
-          {"compile_us", times(&Sample::compile)}};
-}
+/// Entries of format 1 are read too, and stay in an updated file as they are.
+constexpr int format = 2;
 
 /// The file as JSON too, so that an update keeps the fields that this release does not know.
 struct Contents {
@@ -66,14 +37,14 @@ Contents load(const fs::path& path) {
     const Json& document = contents.document;
     require(document.contains("format") && document.contains("series") && document["series"].is_array(),
             "it has no \"format\" and \"series\"");
-    require(document["format"] == format, "it has format {}, and this release reads format {}",
-            document["format"].dump(), format);
+    require(document["format"] == 1 || document["format"] == format,
+            "it has format {}, and this release reads up to {}", document["format"].dump(), format);
     for (const Json& fields : document["series"]) {
       place = fmt::format("series {}: ", contents.baselines.size() + 1);
       BaselineSeries series{.name = fields.at("case")};
       require(fields.at("history").is_array() && !fields["history"].empty(), "it has no history");
-      for (const Json& entry : fields["history"]) series.history.push_back(decode_entry(entry));
-      require(contents.baselines.emplace(key_of(fields), std::move(series)).second,
+      for (const Json& entry : fields["history"]) series.history.push_back(read_entry(entry));
+      require(contents.baselines.emplace(read_key(fields), std::move(series)).second,
               "an earlier one has the same machine, backend and graph");
     }
   } catch (const std::exception& error) {
@@ -115,24 +86,40 @@ void require_updatable(const fs::path& path) {
 void append_baselines(const fs::path& path, const Baselines& updates) {
   Replacement replacement(path);
   Json document = load(path).document;
+  document["format"] = format;
   std::map<BaselineKey, Json> sorted;
   for (Json& series : document["series"]) {
-    BaselineKey key = key_of(series);
+    BaselineKey key = read_key(series);
     sorted.emplace(std::move(key), std::move(series));
   }
 
   for (const auto& [key, update] : updates) {
     Json& series = sorted[key];
     series["case"] = update.name;
-    series.update({{"graph", key.graph}, {"backend", key.backend}, {"machine", key.machine}});
+    series.update(key_json(key));
     Json& history = series["history"];
-    for (const BaselineEntry& entry : update.history) history.push_back(encode_entry(entry));
+    for (const BaselineEntry& entry : update.history) {
+      if (const Json fields = entry_json(entry); !std::ranges::contains(history, fields))
+        history.push_back(fields);
+    }
     while (history.size() > kept_updates) history.erase(0);
   }
 
   Json& list = document["series"] = Json::array();
   for (Json& series : sorted | std::views::values) list.push_back(std::move(series));
   replacement.commit(document_text(std::move(document)));
+}
+
+size_t record_speeds(const fs::path& path, std::span<const Result> results) {
+  Baselines updates;
+  for (const Result& result : results) {
+    if (!result.speed) continue;
+    // Of cases with the same graph, the first by name labels it.
+    BaselineSeries& series = updates[result.speed->key];
+    if (series.history.empty() || result.name < series.name) series = {result.name, {result.speed->now}};
+  }
+  if (!updates.empty()) append_baselines(path, updates);
+  return updates.size();
 }
 
 }  // namespace opsmith

@@ -2,20 +2,13 @@
 
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "baselines/key.h"
-#include "baselines/measurement.h"
+#include "runner/result.h"
 
 namespace opsmith {
-
-/// What one update measured of one case.
-struct BaselineEntry {
-  std::string date;     ///< UTC, as in ISO 8601.
-  std::string version;  ///< Of the backend.
-  Measurement measurement;
-};
 
 struct BaselineSeries {
   std::string name;                    ///< The case's, at its last update. For people only.
@@ -32,8 +25,11 @@ Baselines read_baselines(const std::filesystem::path& path);
 /// Throws what `append_baselines` would for a file that cannot be updated, but before the work of timing.
 void require_updatable(const std::filesystem::path& path);
 
-/// Adds these entries to the file's histories, and leaves the rest of it as it is. Other writers wait their
-/// turn, and whenever this process dies the file is whole, old or new.
+/// Adds these entries to the file's histories, unless they are there, and leaves the rest of it as it is.
+/// Other writers wait their turn, and whenever this process dies the file is whole, old or new.
 void append_baselines(const std::filesystem::path& path, const Baselines& updates);
+
+/// The same for the speeds of those results that have one. Gives the number of distinct graphs.
+size_t record_speeds(const std::filesystem::path& path, std::span<const Result> results);
 
 }  // namespace opsmith

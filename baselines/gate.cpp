@@ -6,125 +6,152 @@
 #include <mutex>
 #include <ranges>
 #include <set>
+#include <thread>
 
 #include "baselines/file.h"
+#include "baselines/key.h"
+#include "baselines/sampler.h"
+#include "baselines/screening.h"
 #include "graph/errors.h"
 
 namespace opsmith {
 namespace {
 
-/// A graph that the backend got right. Cases with the same graph are timed once.
-struct Subject {
-  BaselineKey key;
-  uint64_t index = 0;  ///< Of one such case in the source.
-  std::vector<Result> results;
-  Measurement measurement;  ///< Empty if it failed while it was timed.
+using Clock = std::chrono::steady_clock;
+
+/// A subject while it is timed.
+struct Trial {
+  Subject subject;
+  std::vector<BaselineEntry> history;
+  std::vector<Sample> samples;
+  std::vector<Sample> rival_samples;  ///< In a comparison of two backends.
+  Seconds spent{};
+  bool is_over = false;
 };
 
-/// Judges cases, passes on the results that are not correct, and holds the others back.
-class Screening : public Sink {
+using Judge = std::function<Ruling(Trial&, const Criteria&)>;
+
+std::string date_now() {
+  return fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
+}
+
+/// Times subjects in interleaved rounds, so that a disturbance spoils a round of many and not every round of
+/// one. Each leaves for the sink when it is settled, and none does once the run is stopped.
+class Rounds {
  public:
-  Screening(const CaseSource& cases, const RunOptions& run, const std::string& machine, Sink& sink)
-      : sink_(sink) {
-    const auto make = [&](uint64_t index, Case& subject) {
-      cases.make(index, subject);
-      BaselineKey key{machine, run.backend->configuration(), graph_digest(subject.model.graph)};
-      const std::scoped_lock lock(mutex_);
-      made_[subject.name] = {.key = std::move(key), .index = index};
-    };
-    run_cases({.count = cases.count, .make = make}, run, *this);
-  }
+  Rounds(const CaseSource& cases, const RunOptions& run, const BaselineOptions& options, Sink& sink,
+         std::optional<BackendSpec> rival = std::nullopt)
+      : cases_(cases), run_(run), options_(options), sink_(sink), rival_spec_(std::move(rival)) {}
 
-  void started(const BackendInfo& backend) override {
-    sink_.started(backend);
-    const std::scoped_lock lock(mutex_);
-    version_ = backend.version;
-  }
+  void play(std::vector<Trial> trials, const Judge& judge) {
+    // Rounds of few cases are drawn out, or they could all fall within one disturbance.
+    constexpr std::chrono::milliseconds shortest_round{50};
+    if (trials.empty()) return;
+    Criteria criteria = options_.criteria;
+    criteria.suite_size = trials.size() * options_.shard_count;
+    criteria.is_interleaved = rival_spec_.has_value();
+    own_.emplace(*run_.backend, options_.calibrates);
+    if (rival_spec_) rival_.emplace(*rival_spec_, options_.calibrates);
 
-  void add(Result result) override {
-    if (result.verdict != Verdict::pass) return sink_.add(std::move(result));
-    const std::scoped_lock lock(mutex_);
-    made_.at(result.name).results.push_back(std::move(result));
-  }
-
-  const std::string& version() const { return version_; }
-
-  std::vector<Subject> subjects() const {
-    std::vector<Subject> distinct;
-    std::map<BaselineKey, size_t> places;
-    for (const Subject& made : made_ | std::views::values) {
-      if (made.results.empty()) continue;
-      if (const auto [place, is_new] = places.emplace(made.key, distinct.size()); is_new) {
-        distinct.push_back(made);
-      } else {
-        distinct[place->second].results.append_range(made.results);
+    for (int round = 1; !trials.empty(); ++round) {
+      const Clock::time_point start = Clock::now();
+      options_.on_round(round, trials.size());
+      own_->start_round();
+      if (rival_) rival_->start_round();
+      for (Trial& trial : trials) {
+        const std::optional<Ruling> failure = take_turn(trial, round % 2 == 0);
+        if (run_.stopped()) return;
+        const Ruling ruling = failure ? *failure : judge(trial, criteria);
+        if (failure) trial.samples.clear();
+        if (failure || !goes_on(ruling, trial.samples.size(), trial.spent / (rival_ ? 2 : 1), criteria))
+          conclude(trial, ruling);
       }
+      std::erase_if(trials, [](const Trial& trial) { return trial.is_over; });
+      if (!trials.empty()) std::this_thread::sleep_until(start + shortest_round);
     }
-    return distinct;
+  }
+
+  void conclude(Trial& trial, const Ruling& ruling) {
+    std::shared_ptr<const Speed> speed;
+    if (!trial.samples.empty()) {
+      speed = std::make_shared<const Speed>(
+          trial.subject.key, BaselineEntry{date_, trial.subject.version, summarise(trial.samples)},
+          trial.history, ruling.change);
+    }
+    for (Result& result : trial.subject.results) {
+      result.verdict = ruling.verdict;
+      result.reason = ruling.reason;
+      result.speed = speed;
+      result.seconds += trial.spent.count();
+      sink_.add(std::move(result));
+    }
+    trial.is_over = true;
   }
 
  private:
-  Sink& sink_;
-  std::mutex mutex_;
-  std::map<std::string, Subject> made_;  ///< By the case's name.
-  std::string version_;
-};
-
-void conclude(Subject& subject, const Ruling& outcome, Sink& sink, const Measurement* baseline = nullptr) {
-  for (Result& result : std::exchange(subject.results, {})) {
-    result.verdict = outcome.verdict;
-    result.reason = outcome.reason;
-    if (!subject.measurement.rounds.empty()) result.timed_seconds = subject.measurement.fastest();
-    if (baseline != nullptr) result.baseline_seconds = baseline->fastest();
-    sink.add(std::move(result));
-  }
-}
-
-Sample time_once(const CaseSource& cases, uint64_t index, const RunOptions& run, Backend& backend,
-                 Seconds budget) {
-  // Made anew each time, since all the models together may not fit in memory.
-  Case subject;
-  cases.make(index, subject);
-  const Timing compiling = backend.compile(subject.model, limits_for(subject.model.graph, run));
-  load_ordinary_inputs(subject, backend);
-  constexpr Seconds clock_tick{1e-9};
-  return {.run = std::max(backend.time(budget), clock_tick).count(), .compile = compiling.wall.count()};
-}
-
-/// Fills in the measurements. Subjects that fail meanwhile are concluded and removed, and all are if the run
-/// is stopped.
-void time_subjects(std::vector<Subject>& subjects, const CaseSource& cases, const RunOptions& run,
-                   const BaselineOptions& options, Sink& sink, const Doubt& in_doubt) {
-  // A round of few cases is drawn out, or all the rounds could fall within one disturbance.
-  constexpr Seconds least_per_case{0.01};
-  constexpr Seconds least_per_round{0.15};
-
-  int number = 0;
-  const Round round = [&](const std::vector<size_t>& open) {
-    std::vector<std::optional<Sample>> samples(open.size());
-    if (run.stopped()) return samples;
-    options.on_round(++number, open.size());
-    const Seconds budget = std::max(least_per_case, least_per_round / static_cast<double>(open.size()));
-    // A new worker has new pages at new addresses, whose luck would otherwise last through every round.
-    Backend backend(*run.backend);
-    for (size_t i = 0; i < open.size() && !run.stopped(); ++i) {
-      Subject& subject = subjects[open[i]];
+  /// Adds a sample from each backend, or says what went wrong.
+  std::optional<Ruling> take_turn(Trial& trial, bool rival_goes_first) {
+    const Clock::time_point start = Clock::now();
+    // Made anew each time, since all the models together may not fit in memory.
+    Case subject;
+    cases_.make(trial.subject.index, subject);
+    for (const bool is_rival : {rival_goes_first, !rival_goes_first}) {
+      if (is_rival && !rival_) continue;
       try {
-        samples[i] = time_once(cases, subject.index, run, backend, budget);
+        (is_rival ? trial.rival_samples : trial.samples)
+            .push_back((is_rival ? rival_ : own_)->sample(subject, run_));
       } catch (const BackendFailure& failure) {
-        conclude(subject, {verdict_of(failure.kind), fmt::format("while it was timed: {}", failure.what())},
-                 sink);
+        const std::string what = fmt::format("while it was timed: {}", failure.what());
+        return is_rival ? Ruling{Verdict::unbaselined, fmt::format("{} failed {}", rival_spec_->text(), what)}
+                        : Ruling{verdict_of(failure.kind), what};
       }
     }
-    return samples;
-  };
-  for (auto&& [subject, measurement] :
-       std::views::zip(subjects, measure(subjects.size(), options.rounds, round, in_doubt))) {
-    subject.measurement = std::move(measurement);
+    trial.spent += Clock::now() - start;
+    return std::nullopt;
   }
-  std::erase_if(subjects,
-                [&](const Subject& subject) { return subject.measurement.rounds.empty() || run.stopped(); });
+
+  const CaseSource& cases_;
+  const RunOptions& run_;
+  const BaselineOptions& options_;
+  Sink& sink_;
+  std::optional<BackendSpec> rival_spec_;
+  std::optional<Sampler> own_;
+  std::optional<Sampler> rival_;
+  std::string date_ = date_now();
+};
+
+std::vector<Trial> trials_of(std::vector<Subject> subjects, const Baselines& baselines = {}) {
+  std::vector<Trial> trials;
+  for (Subject& subject : subjects) {
+    Trial& trial = trials.emplace_back(std::move(subject));
+    if (const auto series = baselines.find(trial.subject.key); series != baselines.end())
+      trial.history = series->second.history;
+  }
+  return trials;
 }
+
+Ruling as_a_baseline(const Trial& trial, const Criteria& criteria) {
+  return appraise(trial.samples, criteria);
+}
+
+/// Keeps results, and passes them on if there is somewhere to.
+class Keeper : public Sink {
+ public:
+  explicit Keeper(Sink* next = nullptr) : next_(next) {}
+
+  void add(Result result) override {
+    if (next_ != nullptr) next_->add(result);
+    result.evidence.reset();
+    const std::scoped_lock lock(mutex_);
+    results.push_back(std::move(result));
+  }
+
+  std::vector<Result> results;
+
+ private:
+  Sink* next_;
+  std::mutex mutex_;
+};
 
 std::string why_unbaselined(const Subject& subject, const Baselines& baselines,
                             const std::filesystem::path& file) {
@@ -136,74 +163,77 @@ std::string why_unbaselined(const Subject& subject, const Baselines& baselines,
   for (const auto& [key, series] : baselines) {
     if (key.graph != subject.key.graph) {
       edited = edited || series.name == subject.results.front().name;
-    } else if (key.backend == subject.key.backend) {
-      machines.insert(key.machine);
-    } else {
+    } else if (key.machine == subject.key.machine) {
       backends.insert(key.backend);
+    } else {
+      machines.insert(key.machine);
     }
   }
+  if (!backends.empty())
+    return fmt::format("its baseline is for {}, not {}", fmt::join(backends, " and "), subject.key.backend);
   if (!machines.empty()) {
     return fmt::format("its baseline is from another kind of machine, {}; this is {}",
                        fmt::join(machines, " and "), subject.key.machine);
   }
-  if (!backends.empty())
-    return fmt::format("its baseline is for {}, not {}", fmt::join(backends, " and "), subject.key.backend);
   return edited ? "the graph has changed since its baseline" : "the graph is new";
 }
 
 }  // namespace
 
+void measure_cases(const CaseSource& cases, const RunOptions& run, const BaselineOptions& options,
+                   Sink& sink) {
+  Rounds(cases, run, options, sink).play(trials_of(screen(cases, run, sink)), as_a_baseline);
+}
+
 size_t update_baseline(const CaseSource& cases, const RunOptions& run, const BaselineOptions& options,
                        Sink& sink) {
-  constexpr double settled_noise = 1.1;
   require_updatable(options.file);
-  const Screening screening(cases, run, options.machine, sink);
-  std::vector<Subject> subjects = screening.subjects();
-  time_subjects(subjects, cases, run, options, sink,
-                [](size_t, const Measurement& so_far) { return so_far.noise() > settled_noise; });
-
-  const std::string date =
-      fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
-  Baselines updates;
-  for (const Subject& subject : subjects) {
-    updates[subject.key] = {subject.results.front().name, {{date, screening.version(), subject.measurement}}};
-  }
-  if (!updates.empty()) append_baselines(options.file, updates);
-
-  for (Subject& subject : subjects) {
-    const double noise = subject.measurement.noise();
-    Ruling outcome{.reason = "recorded " + time_text(subject.measurement.fastest())};
-    if (noise > options.limit) {
-      outcome = {Verdict::inconclusive, fmt::format("{}, but its fastest rounds differ by {:.0f}%",
-                                                    outcome.reason, 100 * (noise - 1))};
-    }
-    conclude(subject, outcome, sink);
-  }
-  return updates.size();
+  const Baselines baselines = read_baselines(options.file);
+  Keeper timed(&sink);
+  Rounds(cases, run, options, timed).play(trials_of(screen(cases, run, sink), baselines), as_a_baseline);
+  return run.stopped() ? 0 : record_speeds(options.file, timed.results);
 }
 
 void check_baseline(const CaseSource& cases, const RunOptions& run, const BaselineOptions& options,
                     Sink& sink) {
   const Baselines baselines = read_baselines(options.file);
-  std::vector<Subject> subjects;
-  for (Subject& subject : Screening(cases, run, options.machine, sink).subjects()) {
-    if (baselines.contains(subject.key)) {
-      subjects.push_back(std::move(subject));
-    } else {
-      conclude(subject, {Verdict::unbaselined, why_unbaselined(subject, baselines, options.file)}, sink);
-    }
-  }
-
-  const auto baseline_of = [&](const Subject& subject) -> const Measurement& {
-    return baselines.at(subject.key).history.back().measurement;
+  const Judge judge = [&](const Trial& trial, const Criteria& criteria) {
+    if (!trial.history.empty()) return compare(trial.samples, trial.history.back().measurement, criteria);
+    // It is timed all the same, so that these results can become its baseline.
+    Ruling ruling = appraise(trial.samples, criteria);
+    ruling.verdict = Verdict::unbaselined;
+    ruling.reason = why_unbaselined(trial.subject, baselines, options.file);
+    return ruling;
   };
-  time_subjects(subjects, cases, run, options, sink, [&](size_t index, const Measurement& so_far) {
-    return compare(so_far, baseline_of(subjects[index]), options.limit).verdict != Verdict::pass;
-  });
-  for (Subject& subject : subjects) {
-    conclude(subject, compare(subject.measurement, baseline_of(subject), options.limit), sink,
-             &baseline_of(subject));
+  Rounds(cases, run, options, sink).play(trials_of(screen(cases, run, sink), baselines), judge);
+}
+
+void compare_backends(const CaseSource& cases, const RunOptions& run, const BackendSpec& against,
+                      const BaselineOptions& options, Sink& sink) {
+  RunOptions rival_run = run;
+  rival_run.backend = against;
+  rival_run.triage = nullptr;
+  Keeper rival_failures;
+  const std::vector<Subject> rivals = screen(cases, rival_run, rival_failures);
+  std::map<std::string, Result> failures;
+  for (const Result& failure : rival_failures.results) failures.emplace(failure.name, failure);
+
+  Rounds rounds(cases, run, options, sink, against);
+  std::vector<Trial> trials = trials_of(screen(cases, run, sink));
+  if (run.stopped()) return;
+  for (Trial& trial : trials) {
+    const auto failure = failures.find(trial.subject.results.front().name);
+    if (failure == failures.end()) continue;
+    rounds.conclude(trial, {Verdict::unbaselined,
+                            fmt::format("on {} it is {}: {}", against.text(),
+                                        to_string(failure->second.verdict), failure->second.reason)});
   }
+  std::erase_if(trials, [](const Trial& trial) { return trial.is_over; });
+  const std::string date = date_now();
+  rounds.play(std::move(trials), [&](Trial& trial, const Criteria& criteria) {
+    trial.history = {{date, rivals.at(0).version, summarise(trial.rival_samples), against.text()}};
+    return compare(trial.samples, trial.history[0].measurement, criteria);
+  });
 }
 
 }  // namespace opsmith

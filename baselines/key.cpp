@@ -2,10 +2,7 @@
 
 #include <xxhash.h>
 
-#include <algorithm>
 #include <bit>
-#include <boost/algorithm/string/trim.hpp>
-#include <fstream>
 #include <map>
 
 #include "graph/errors.h"
@@ -83,34 +80,6 @@ class Spelling {
 std::string graph_digest(const Graph& graph) {
   const Spelling spelling(graph);
   return fmt::format("{:016x}", XXH3_64bits(spelling.text().data(), spelling.text().size()));
-}
-
-std::string machine_kind(const std::filesystem::path& cpuinfo) {
-  std::map<std::string, std::string> fields;  // Of the first core.
-  int cores = 0;
-  std::ifstream file(cpuinfo);
-  for (std::string line; std::getline(file, line);) {
-    const size_t colon = line.find(':');
-    if (colon == std::string::npos) continue;
-    const std::string name = boost::trim_copy(line.substr(0, colon));
-    cores += name == "processor" ? 1 : 0;
-    fields.emplace(name, boost::trim_copy(line.substr(colon + 1)));
-  }
-  require(cores > 0, "cannot tell what kind of machine this is: {} lists no processor", cpuinfo.string());
-
-  // Virtual machines give many generations one name, hence the numbers, and may hide instruction sets.
-  const std::string processor =
-      fields.contains("CPU part")
-          ? fmt::format("Arm ({}/{})", fields["CPU implementer"], fields["CPU part"])
-          : fmt::format("{} ({}/{})", fields["model name"], fields["cpu family"], fields["model"]);
-  const std::string features = ' ' + fields["flags"] + ' ' + fields["Features"] + ' ';
-  constexpr auto widest_first =
-      std::to_array<std::string_view>({"amx_tile", "avx512f", "avx2", "avx", "sve2", "sve"});
-  const auto* const vectors = std::ranges::find_if(
-      widest_first, [&](std::string_view name) { return features.contains(fmt::format(" {} ", name)); });
-  return fmt::format("{}, {}, {} core{}", processor,
-                     vectors == widest_first.end() ? "128-bit vectors" : *vectors, cores,
-                     cores == 1 ? "" : "s");
 }
 
 }  // namespace opsmith

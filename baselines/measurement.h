@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
 #include <optional>
+#include <span>
 #include <string>
-#include <vector>
 
-#include "runner/result.h"
+#include "runner/speed.h"
 
 namespace opsmith {
 
@@ -14,35 +12,22 @@ namespace opsmith {
 struct Sample {
   double run = 0;  ///< The fastest of the round's runs.
   double compile = 0;
-
-  bool operator==(const Sample&) const = default;
+  std::optional<Calibration> calibration;
 };
 
-/// One case over several rounds. Disturbances only ever add time, so the fastest round is the estimate.
-struct Measurement {
-  std::vector<Sample> rounds;
+/// Goes by the middle three fifths of the rounds, since a round can be lucky as well as disturbed.
+Measurement summarise(std::span<const Sample> samples);
 
-  double fastest() const;
-  /// How far the fastest round is from being repeated: the third fastest over it. 1 is perfect.
-  double noise() const;
-};
+/// The degrees of freedom of the noise in such a summary.
+int freedom_of(const Measurement& measurement);
 
-/// Times each of these cases once, in turn. A case that fails gives nothing.
-using Round = std::function<std::vector<std::optional<Sample>>(const std::vector<size_t>& cases)>;
-using Doubt = std::function<bool(size_t index, const Measurement&)>;
+/// The logarithm of the calibration work's time, mixed as a case with this share feels it.
+double pace_of(const Calibration& calibration, double memory_share);
 
-/// Measures the cases below `count` in interleaved rounds, so that a disturbance spoils a round of many cases
-/// and not every round of one. Cases still in doubt after `rounds` get up to four times as many again. One
-/// that fails is dropped, and its measurement is empty.
-std::vector<Measurement> measure(size_t count, int rounds, const Round& round, const Doubt& in_doubt);
-
-struct Ruling {
-  Verdict verdict = Verdict::pass;  ///< Or `slow`, or `inconclusive`.
-  std::string reason;
-};
-
-/// `slow` if the ratio of the times passes `limit` by more than the noise of either could explain.
-Ruling compare(const Measurement& now, const Measurement& baseline, double limit);
+/// The same of how much the core was shared with another thread.
+double crowding_of(const Calibration& calibration);
+/// Rounds whose crowding differs by more are not alike.
+constexpr double alike_crowding = 0.1;
 
 /// `3.21 us`, `45.6 ms`.
 std::string time_text(double seconds);

@@ -3,3 +3,7 @@ target_link_libraries(bench_sharpness PRIVATE opsmith_planting opsmith_fuzz)
 
 add_executable(bench_planted_layer planted_layer.cpp)
 target_link_libraries(bench_planted_layer PRIVATE opsmith_planting)
+
+opsmith_plugin(slowed)
+target_compile_definitions(opsmith_slowed PRIVATE ONNXRUNTIME_PLUGIN="$<TARGET_FILE:opsmith_onnxruntime>")
+add_dependencies(opsmith_slowed opsmith)

@@ -1,10 +1,12 @@
+#include <fmt/format.h>
+
 #include <memory>
 
 #include "cli/commands.h"
 #include "cli/reported.h"
 #include "cli/values.h"
-#include "report/log.h"
-#include "report/matrix.h"
+#include "fuzz/cases.h"
+#include "runner/replay.h"
 
 namespace opsmith {
 namespace {
@@ -19,12 +21,12 @@ int conform(ConformSettings& settings) {
   request.opset = settings.opset;
   request.mean_elements = settings.mean_elements.value_or(request.mean_elements);
   std::vector<Cell> cells = conformance_cells(request, settings.shard);
+  settings.plan = fmt::format("{}; cases {}", shell_line(request_words(request)), settings.cases);
   return run_reported(
       "conform", settings, cells.size() * settings.cases, [&](const RunOptions& options, Report& report) {
         check_cells(cells, request, settings.seed.value_or(0), settings.cases, options, report);
-        write_file(report.folder() / "conformance.csv", conformance_csv(cells));
-        write_file(report.folder() / "conformance.json", conformance_json(cells, report.run()));
-        return conformance_table(cells);
+        report.add_cells(std::move(cells));
+        return std::string();
       });
 }
 

@@ -11,6 +11,7 @@
 #include "graph/errors.h"
 #include "graph/layout.h"
 #include "report/log.h"
+#include "runner/replay.h"
 
 namespace opsmith {
 namespace {
@@ -62,6 +63,8 @@ int fuzz(FuzzSettings& settings) {
   if (!has_length) settings.cases = default_case_count(request);
   if (!has_length && !settings.cases) settings.run.duration = std::chrono::minutes(1);
 
+  settings.plan = fmt::format("{}; cases {}{}", shell_line(request_words(request)),
+                              settings.cases.value_or(0), settings.is_guided ? "; libfuzzer" : "");
   CaseSource cases = fuzz_cases(request, seed, settings.cases, settings.run, settings.shard);
   if (const std::optional<uint64_t> index = settings.only_case)
     cases = {.count = 1,

@@ -69,6 +69,7 @@ int run_reported(const std::string& command, const Settings& settings, std::opti
                  .options = options,
                  .seed = settings.seed.value_or(0),
                  .shard = settings.shard,
+                 .plan = settings.plan,
                  .planned = planned,
                  .logs_a_sample = command == "fuzz",
                  .known = std::move(known)},

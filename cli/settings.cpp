@@ -8,9 +8,19 @@
 #include "graph/errors.h"
 #include "ops/signature.h"
 #include "report/folder.h"
+#include "report/log.h"
+#include "splitter/environment.h"
 
 namespace opsmith {
 namespace {
+
+Shard parse_shard(const std::string& text) {
+  if (text != "auto" && !text.starts_with("auto/")) return Shard::parse(text);
+  const std::optional<Shard> found = shard_from_environment(
+      text == "auto" ? std::nullopt : std::optional(parse_count(text.substr(text.find('/') + 1), 1)));
+  if (!found) log_info("this is no parallel job of a CI system or Slurm, so it takes every case");
+  return found.value_or(Shard{});
+}
 
 Option declare(Shared option, Settings& settings) {
   constexpr int most_jobs = 4096;
@@ -52,8 +62,19 @@ Option declare(Shared option, Settings& settings) {
                 run.profile_source = text;
               }};
     case Shared::shard:
-      return {"--shard", "I/N", "Take part I of N, counting from 0",
-              [&](Text text) { settings.shard = Shard::parse(text); }};
+      return {"--shard", "I/N",
+              "Take part I of N, counting from 0; auto or auto/N asks the CI system or Slurm",
+              [&](Text text) { settings.shard = parse_shard(text); }};
+    case Shared::split:
+      return {"--split", "HOW",
+              "balanced (default), or contiguous: equal runs of the sorted paths, as in AKG", [&](Text text) {
+                require(text == "balanced" || text == "contiguous", "'{}' is neither balanced nor contiguous",
+                        text);
+                settings.splitting.is_contiguous = text == "contiguous";
+              }};
+    case Shared::durations:
+      return {"--durations", "DIR", "Balance by the times in these results of an earlier run",
+              [&](Text text) { settings.splitting.durations.read(text); }, Times::any};
     case Shared::jobs:
       return {"-j,--jobs", "N", "Cases at a time (default: one for each device, or else each usable core)",
               [&](Text text) { run.jobs = static_cast<int>(parse_count(text, 1, most_jobs)); }};
@@ -100,15 +121,19 @@ Option declare(Shared option, Settings& settings) {
 
 }  // namespace
 
-std::vector<std::filesystem::path> Settings::files() const {
+std::vector<std::filesystem::path> Settings::files() {
   const std::vector<std::filesystem::path> all = find_models(paths);
   require(!all.empty(), "found no composite JSON, .onnx file or ONNX test folder in {}",
           fmt::join(paths, ", "));
   if (out) ResultsFolder::require_kept(*out, all);
-  return files_of(shard, all, reading, run.job_count());
+  require(!splitting.is_contiguous || splitting.durations.empty(), "--split contiguous takes no --durations");
+  Part part = part_of(shard, all, splitting, reading, run.job_count());
+  plan += part.plan;
+  for (const auto& [name, extent] : reading.dims) plan += fmt::format(" {}={}", name, extent);
+  return std::move(part.files);
 }
 
-CaseSource Settings::file_source() const {
+CaseSource Settings::file_source() {
   FileOptions seeded = reading;
   seeded.seed = seed.value_or(0);
   return file_cases(files(), seeded, run);

@@ -7,7 +7,7 @@
 
 #include "cli/command.h"
 #include "runner/files.h"
-#include "splitter/shard.h"
+#include "splitter/partition.h"
 #include "triage/known.h"
 
 namespace opsmith {
@@ -18,16 +18,18 @@ struct Settings {
   RunOptions run;
   FileOptions reading;
   Shard shard;
+  Splitting splitting;
+  std::string plan;  ///< What is to be run, in words that all shards of one run must agree on.
   std::optional<uint64_t> seed;
   std::optional<int> opset;
   std::optional<int64_t> mean_elements;
   std::optional<std::vector<KnownIssue>> known;
   std::optional<std::filesystem::path> out;
 
-  /// The shard's files among `paths`. Throws InvalidInput if no shard would get any.
-  std::vector<std::filesystem::path> files() const;
+  /// The shard's files among `paths`. Throws InvalidInput if no shard would get any. Adds to the `plan`.
+  std::vector<std::filesystem::path> files();
   /// A case for each of those.
-  CaseSource file_source() const;
+  CaseSource file_source();
 };
 
 enum class Shared : uint8_t {
@@ -37,6 +39,8 @@ enum class Shared : uint8_t {
   via,
   profile,
   shard,
+  split,
+  durations,
   jobs,
   timeout,
   memory,

@@ -17,7 +17,8 @@ Command split_command() {
                     print(lines);
                     return 0;
                   }};
-  add_options(command, *settings, {Shared::paths, Shared::dim, Shared::jobs, Shared::shard});
+  add_options(command, *settings,
+              {Shared::paths, Shared::dim, Shared::jobs, Shared::split, Shared::durations, Shared::shard});
   command.options.back().times = Times::once;
   return command;
 }

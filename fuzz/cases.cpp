@@ -12,6 +12,8 @@ std::string exact_text(const Attribute& attribute) {
   return attribute_text(attribute);
 }
 
+}  // namespace
+
 Strings request_words(const FuzzRequest& request) {
   Strings words = request.operators;
   const auto add = [&](const char* name, const auto& value) {
@@ -31,8 +33,6 @@ Strings request_words(const FuzzRequest& request) {
   for (const std::filesystem::path& path : request.corpus) add("--corpus", path.string());
   return words;
 }
-
-}  // namespace
 
 std::string fuzz_command_line(const FuzzRequest& request, const RunOptions& options) {
   Strings words = {program_name(), "fuzz"};

@@ -10,6 +10,9 @@
 
 namespace opsmith {
 
+/// The arguments of `opsmith fuzz` that ask for this request.
+Strings request_words(const FuzzRequest& request);
+
 /// The command for this request, without a seed.
 std::string fuzz_command_line(const FuzzRequest& request, const RunOptions& options);
 

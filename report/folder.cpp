@@ -22,10 +22,12 @@ namespace fs = std::filesystem;
 constexpr const char* marker_name = ".opsmith-results";
 
 /// All that a run writes. Nothing else is ever removed.
-constexpr std::array our_files = {"summary.json", "results.jsonl",   "results.csv",     "junit.xml",
-                                  "report.html",  "conformance.csv", "conformance.json"};
+constexpr std::array our_files = {"summary.json", "results.jsonl",   "results.csv",
+                                  "junit.xml",    "report.html",     "summary.md",
+                                  "sweep.csv",    "conformance.csv", "conformance.json"};
 constexpr std::array our_finding_files = {"finding.json",
                                           "graph.json",
+                                          "control.json",
                                           "model.onnx",
                                           "report.md",
                                           "model.mlir",
@@ -66,11 +68,19 @@ void clear_finding(const fs::path& finding) {
   for (const char* folder : our_finding_folders) remove_if_empty(finding / folder);
 }
 
+std::vector<fs::path> entries_like(const char* pattern, const fs::path& folder) {
+  if (!fs::is_directory(folder)) return {};
+  std::vector<fs::path> entries(fs::directory_iterator(folder), {});
+  std::erase_if(entries, [&](const fs::path& path) { return !matches(pattern, path.filename()); });
+  return entries;
+}
+
 std::vector<fs::path> findings_in(const fs::path& folder) {
-  if (!fs::is_directory(folder / "findings")) return {};
-  std::vector<fs::path> findings(fs::directory_iterator(folder / "findings"), {});
-  std::erase_if(findings, [](const fs::path& path) { return !matches(finding_id_pattern, path.filename()); });
-  return findings;
+  return entries_like(finding_id_pattern, folder / "findings");
+}
+
+std::vector<fs::path> sweep_logs_in(const fs::path& folder) {
+  return entries_like("+([0-9]).txt", folder / "sweep-logs");
 }
 
 fs::path new_folder(std::string command) {
@@ -91,6 +101,7 @@ fs::path given_folder(const fs::path& path) {
   require(!error, "cannot make the results folder {}: {}", path.string(), error.message());
   if (fs::exists(path / marker_name)) return path;
   std::vector<fs::path> in_the_way = findings_in(path);
+  in_the_way.append_range(sweep_logs_in(path));
   for (const char* name : our_files) in_the_way.push_back(path / name);
   for (const fs::path& file : in_the_way) {
     require(!fs::exists(fs::symlink_status(file)),
@@ -135,6 +146,8 @@ ResultsFolder::ResultsFolder(const std::optional<fs::path>& path, const std::str
   require(marker_.try_lock(), "another run is writing to {}: give each run its own --out", path_.string());
   for (const char* name : our_files) fs::remove(path_ / name);
   for (const fs::path& stale : findings_in(path_)) clear_finding(stale);
+  for (const fs::path& log : sweep_logs_in(path_)) fs::remove(log);
+  remove_if_empty(path_ / "sweep-logs");
   fs::create_directory(path_ / "findings");
 }
 

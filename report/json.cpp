@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "baselines/json.h"
 #include "report/views.h"
 
 namespace opsmith {
@@ -26,6 +27,17 @@ Json case_fields(const Result& result) {
                           {"allowed", mismatch->allowed},
                           {"count", mismatch->count}};
   }
+  return fields;
+}
+
+Json group_fields(const Group& group) {
+  Json fields = {{"id", group.id}, {"count", group.count}, {"first_seen_seconds", group.first_seen_seconds}};
+  fields.update(case_fields(group.example));
+  fields["fails"] = group.example.fails();
+  fields["reduced"] = group.example.is_reduced;
+  if (group.example.suspect) fields["suspect"] = *group.example.suspect;
+  fields["causes"] = Json::array({cause_json(group.cause)});
+  for (const Cause& variant : group.variants) fields["causes"].push_back(cause_json(variant));
   return fields;
 }
 
@@ -64,18 +76,17 @@ std::string result_json(const Result& result) {
                  {"device_seconds", result.device_seconds},
                  {"overhead_seconds", result.overhead_seconds()},
                  {"backend_cpu_seconds", result.backend_cpu_seconds}});
-  if (result.timed_seconds) fields["timed_seconds"] = *result.timed_seconds;
-  if (result.baseline_seconds) fields["baseline_seconds"] = *result.baseline_seconds;
+  for (const auto& [name, value] : result.parameters) fields["parameters"][name] = value;
+  if (const Speed* const speed = result.speed.get()) {
+    fields["timed_seconds"] = speed->now.measurement.run.seconds;
+    if (speed->change) fields["baseline_seconds"] = speed->history.back().measurement.run.seconds;
+    fields["speed"] = speed_json(*speed);
+  }
   return document(fields, -1);
 }
 
 std::string finding_json(const Group& finding, const RunInfo& run) {
-  Json fields = {
-      {"id", finding.id}, {"count", finding.count}, {"first_seen_seconds", finding.first_seen_seconds}};
-  fields.update(case_fields(finding.example));
-  fields["reduced"] = finding.example.is_reduced;
-  fields["causes"] = Json::array({cause_json(finding.cause)});
-  for (const Cause& variant : finding.variants) fields["causes"].push_back(cause_json(variant));
+  Json fields = group_fields(finding);
   fields.update(run_fields(run));
   return document(fields);
 }
@@ -84,7 +95,11 @@ std::string summary_json(const Summary& summary) {
   const Tally& tally = summary.tally;
   const auto graphs = static_cast<double>(std::max<int64_t>(tally.graphs, 1));
   Json fields = run_fields(summary.run);
-  fields.update({{"cases", tally.cases},
+  fields.update({{"input_sets", summary.run.options.check.input_sets},
+                 {"plan", summary.run.plan},
+                 {"cases", tally.cases},
+                 {"graphs", tally.graphs},
+                 {"failures", tally.failures},
                  {"verdicts", verdict_fields(tally.verdicts)},
                  {"findings", summary.findings.size()},
                  {"known", summary.known},
@@ -100,6 +115,9 @@ std::string summary_json(const Summary& summary) {
                  {"peak_worker_memory_bytes", or_null(summary.peak_worker_memory_bytes)},
                  {"mean_nodes", tally.nodes / graphs},
                  {"mean_elements", tally.elements / graphs}});
+  if (!summary.shard_seconds.empty()) fields["shard_seconds"] = summary.shard_seconds;
+  Json& remarks = fields["remarks"] = Json::array();
+  for (const Group& remark : summary.remarks) remarks.push_back(group_fields(remark));
   return document(fields);
 }
 

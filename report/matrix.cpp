@@ -14,6 +14,13 @@
 namespace opsmith {
 namespace {
 
+std::string ulp_text(double ulp) {
+  if (ulp < 9.95) return fmt::format("{:.1f}", ulp);
+  return ulp < 9999.5 ? fmt::format("{:.0f}", ulp) : ">1e4";
+}
+
+}  // namespace
+
 std::string short_name(DType dtype) {
   std::string name(info(dtype).name);
   for (const auto& [whole, letter] : {std::pair{"float", "f"}, {"uint", "u"}, {"int", "i"}, {"complex", "c"}})
@@ -21,19 +28,13 @@ std::string short_name(DType dtype) {
   return name.contains("m") && name.starts_with("f8") ? name.substr(2) : name;
 }
 
-std::string ulp_text(double ulp) {
-  if (ulp < 9.95) return fmt::format("{:.1f}", ulp);
-  return ulp < 9999.5 ? fmt::format("{:.0f}", ulp) : ">1e4";
-}
-
-std::string mark_of(const Result& decisive, double worst_ulp) {
-  if (decisive.verdict == Verdict::pass) return worst_ulp == 0 ? "ok" : ulp_text(worst_ulp);
+std::string mark_of(const Cell& cell) {
+  const Result& decisive = *cell.decisive;
+  if (decisive.verdict == Verdict::pass) return cell.worst_ulp == 0 ? "ok" : ulp_text(cell.worst_ulp);
   if (decisive.verdict == Verdict::unsupported) return "-";
   if (decisive.verdict == Verdict::inconclusive) return "?";
   return boost::to_upper_copy(std::string(to_string(decisive.verdict)));
 }
-
-}  // namespace
 
 std::string conformance_table(std::span<const Cell> cells) {
   using Row = std::map<DType, std::string>;
@@ -44,7 +45,7 @@ std::string conformance_table(std::span<const Cell> cells) {
   VerdictCounts counts;
   for (const Cell& cell : cells) {
     if (!cell.decisive) continue;
-    const std::string& mark = rows[cell.op][cell.dtype] = mark_of(*cell.decisive, cell.worst_ulp);
+    const std::string& mark = rows[cell.op][cell.dtype] = mark_of(cell);
     heading[cell.dtype] = short_name(cell.dtype);
     widths[cell.dtype] = std::max({widths[cell.dtype], mark.size(), heading[cell.dtype].size()});
     name_width = std::max(name_width, cell.op.size());

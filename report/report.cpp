@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 
+#include "report/documents.h"
 #include "report/finding.h"
 #include "report/log.h"
 #include "report/text.h"
@@ -40,7 +40,7 @@ double Report::elapsed() const { return Seconds(std::chrono::steady_clock::now()
 
 void Report::started(const BackendInfo& backend) {
   const std::scoped_lock lock(mutex_);
-  run_.backend_version = backend.version;
+  if (run_.backend_version.empty()) run_.backend_version = backend.version;
   if (backend.format != nullptr) run_.backend_format = backend.format->name;
 }
 
@@ -127,9 +127,9 @@ Progress Report::progress() const {
           .duration = run_.options.duration};
 }
 
-RunInfo Report::run() const {
+void Report::add_cells(std::vector<Cell> cells) {
   const std::scoped_lock lock(mutex_);
-  return run_;
+  cells_.append_range(cells | std::views::as_rvalue);
 }
 
 Summary Report::finish(const std::string& stopped_by) {
@@ -149,23 +149,15 @@ Summary Report::finish(const std::string& stopped_by) {
                   .logged = std::move(logged_),
                   .known = known_,
                   .mended = mended_,
+                  .cells = cells_,
                   .stopped_by = stopped_by,
                   .seconds = elapsed(),
                   .harness_cpu_seconds = std::max(cpu_seconds - tally_.backend_cpu_seconds, 0.0),
                   .peak_memory_bytes = usage.own_peak_bytes};
-  std::erase_if(summary.mended, [&](const std::string& id) { return known_.contains(id); });
   if (usage.children_peak_bytes > usage_at_start_.children_peak_bytes)
     summary.peak_worker_memory_bytes = usage.children_peak_bytes;
-  std::ranges::sort(summary.logged, [](const Result& a, const Result& b) {
-    return strverscmp(a.name.c_str(), b.name.c_str()) < 0;
-  });
-
-  for (const Group& finding : summary.findings)
-    write_file(folder_.finding(finding.id) / "finding.json", finding_json(finding, run_));
-  write_file(folder() / "results.csv", results_csv(summary));
-  write_file(folder() / "junit.xml", junit_xml(summary));
-  write_file(folder() / "report.html", report_html(summary));
-  write_file(folder() / "summary.json", summary_json(summary));  // Last, so that it vouches for the rest.
+  summary.settle();
+  write_documents(summary, folder_);
   return summary;
 }
 

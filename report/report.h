@@ -33,10 +33,10 @@ class Report : public Sink {
   void started(const BackendInfo& backend) override;
   void lost(const DeviceLost& why) override;
   void add(Result result) override;
+  void add_cells(std::vector<Cell> cells);
   /// Notes which known issues' examples no longer fail on the run's backend, and whose controls now do.
   void retry_known_issues();
   Progress progress() const;
-  RunInfo run() const;
 
   /// Writes the closing documents. Later results are dropped. `stopped_by` says what cut the run short.
   Summary finish(const std::string& stopped_by = {});
@@ -57,6 +57,7 @@ class Report : public Sink {
   Groups findings_;
   Groups remarks_;
   std::vector<Result> logged_;
+  std::vector<Cell> cells_;
   std::map<std::string, int64_t> tensor_bytes_;  ///< On disk, by finding.
   std::map<std::string, int64_t> known_;
   std::set<std::string> mended_;

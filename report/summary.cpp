@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstring>
+
 #include "report/text.h"
 
 namespace opsmith {
@@ -30,6 +33,18 @@ void Tally::add(const Result& result) {
   backend_cpu_seconds += result.backend_cpu_seconds;
 }
 
+void Tally::add(const Tally& other) {
+  cases += other.cases;
+  for (const auto& [verdict, count] : other.verdicts) verdicts[verdict] += count;
+  failures += other.failures;
+  known += other.known;
+  graphs += other.graphs;
+  nodes += other.nodes;
+  elements += other.elements;
+  backend_seconds += other.backend_seconds;
+  backend_cpu_seconds += other.backend_cpu_seconds;
+}
+
 int64_t Tally::count(Verdict verdict) const { return verdicts.contains(verdict) ? verdicts.at(verdict) : 0; }
 
 bool Tally::checked_nothing() const {
@@ -40,6 +55,18 @@ int Tally::exit_status() const {
   if (count(Verdict::invalid) > 0) return 2;
   if (failures > 0) return 1;
   return checked_nothing() ? 2 : 0;
+}
+
+void Summary::settle() {
+  std::erase_if(mended, [&](const std::string& id) { return known.contains(id); });
+  std::ranges::sort(logged, [](const Result& a, const Result& b) {
+    return strverscmp(a.name.c_str(), b.name.c_str()) < 0;
+  });
+}
+
+std::string Summary::shard_text() const {
+  if (run.shard.count > 1) return "shard " + run.shard.text();
+  return shard_seconds.empty() ? "" : counted(std::ssize(shard_seconds), "shard") + " merged";
 }
 
 std::string Summary::outcome() const {

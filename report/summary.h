@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/conformance.h"
 #include "runner/options.h"
 #include "splitter/shard.h"
 #include "triage/groups.h"
@@ -21,6 +22,7 @@ struct RunInfo {
   RunOptions options;
   uint64_t seed = 0;
   Shard shard;
+  std::string plan;                 ///< What else all shards of one run must agree on.
   std::optional<uint64_t> planned;  ///< The number of cases, if it is known.
   bool logs_a_sample = false;       ///< Of its cases, for a run that may go on for a week.
   std::string backend_version;
@@ -50,6 +52,7 @@ struct Tally {
   double backend_cpu_seconds = 0;
 
   void add(const Result& result);
+  void add(const Tally& other);
   int64_t count(Verdict verdict) const;
   /// There were cases, and each was `unsupported` or `inconclusive`.
   bool checked_nothing() const;
@@ -66,13 +69,19 @@ struct Summary {
   std::vector<Result> logged;            ///< By name.
   std::map<std::string, int64_t> known;  ///< How many cases each known issue accepted, by id.
   std::set<std::string> mended;          ///< The ids of known issues that no longer reproduce.
+  std::vector<Cell> cells;               ///< Of `conform`.
   std::string stopped_by;                ///< Empty if the run came to its end.
 
   double seconds = 0;
-  double harness_cpu_seconds = 0;  ///< Of this process and its workers, less the backend's own.
+  std::vector<double> shard_seconds;  ///< Of a merged run, whose `seconds` are its slowest shard's.
+  double harness_cpu_seconds = 0;     ///< Of this process and its workers, less the backend's own.
   int64_t peak_memory_bytes = 0;
   std::optional<int64_t> peak_worker_memory_bytes;
 
+  /// Sorts the log, and takes the known issues that were met out of the mended ones.
+  void settle();
+  /// `shard 1/4`, `4 shards merged`, or nothing.
+  std::string shard_text() const;
   int exit_status() const { return stopped_by.empty() ? tally.exit_status() : 2; }
   /// The run in a few words: `passed`, `failed: 3 of 200 cases`.
   std::string outcome() const;

@@ -8,6 +8,9 @@
 #include <ranges>
 
 #include "report/log.h"
+#include "report/matrix.h"
+#include "report/speeds.h"
+#include "report/sweep.h"
 #include "report/text.h"
 
 namespace opsmith {
@@ -45,10 +48,13 @@ std::string causes_text(const Summary& summary, Verdict verdict) {
                                   }));
   return listing(causes, most_causes, [](const Group& cause) {
     const Result& example = cause.example;
-    std::string text = fmt::format(
-        "  {}{}{}: {}\n", cause.count > 1 ? fmt::format("{} like ", cause.count) : "",
-        printable(example.name), example.generated ? ", " + brief(example.description, longest_line / 3) : "",
-        brief(example.reason, longest_line));
+    std::string text =
+        fmt::format("  {}{}{}: {}\n", cause.count > 1 ? fmt::format("{} like ", cause.count) : "",
+                    printable(example.name),
+                    example.generated && !example.description.empty()
+                        ? ", " + brief(example.description, longest_line / 3)
+                        : "",
+                    brief(example.reason, longest_line));
     if (example.fails()) text += fmt::format("    replay: {}\n", printable(example.replay));
     return text;
   });
@@ -118,13 +124,13 @@ std::string closing_text(const Summary& summary, const std::string& own_text) {
     text += fmt::format("\nno longer reproducing, of the known issues:\n{}\n",
                         indented(fmt::to_string(fmt::join(summary.mended, "\n")), "  "));
   }
-  text += own_text;
+  text += conformance_table(summary.cells) + sweep_table(summary) + speed_text(summary) + own_text;
 
   const RunInfo& run = summary.run;
   text += fmt::format("{}{} in {} on {}", text.empty() ? "" : "\n", counted(summary.tally.cases, "case"),
                       duration_text(summary.seconds), printable(run.subject()));
   if (run.options.backend) text += fmt::format(", seed {}", run.seed);
-  if (run.shard.count > 1) text += ", shard " + run.shard.text();
+  if (const std::string shard = summary.shard_text(); !shard.empty()) text += ", " + shard;
   if (summary.tally.cases > 0) text += ": " + to_string(summary.tally.verdicts);
   if (!summary.findings.empty()) text += "; " + counted(std::ssize(summary.findings), "finding");
   if (summary.tally.known > 0) text += fmt::format("; {} known", summary.tally.known);

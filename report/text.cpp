@@ -47,6 +47,30 @@ std::string csv_cell(std::string_view text) {
                      boost::replace_all_copy(printable(text), "\"", "\"\""));
 }
 
+std::string markdown_code(std::string_view text) {
+  constexpr size_t longest = 600;
+  const std::string line = boost::replace_all_copy(brief(text, longest), "|", "\\|");
+  std::string fence = "`";
+  while (line.contains(fence)) fence += '`';
+  return line.empty() ? "" : fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", line);
+}
+
+std::string aligned(const std::vector<std::vector<std::string>>& rows, const std::string& margin) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    text += margin;
+    for (size_t i = 0; i < row.size(); ++i)
+      text += fmt::format("{:<{}}  ", brief(row[i], SIZE_MAX), widths[i]);
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
+  }
+  return text;
+}
+
 std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace opsmith {
 
@@ -22,6 +23,12 @@ std::string indented(std::string_view text, const std::string& margin);
 
 /// Quoted, and never taken for a formula by a spreadsheet.
 std::string csv_cell(std::string_view text);
+
+/// Brief, and as code that may stand in a cell of a Markdown table.
+std::string markdown_code(std::string_view text);
+
+/// A line for each row, with the columns lined up.
+std::string aligned(const std::vector<std::vector<std::string>>& rows, const std::string& margin);
 
 /// `1 case`, `2 cases`.
 std::string counted(int64_t count, std::string_view noun);

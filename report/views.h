@@ -13,6 +13,11 @@ std::string finding_json(const Group& finding, const RunInfo& run);
 std::string summary_json(const Summary& summary);
 std::string results_csv(const Summary& summary);
 std::string junit_xml(const Summary& summary);
-std::string report_html(const Summary& summary);
+
+struct Pages {
+  std::string html;
+  std::string markdown;
+};
+Pages report_pages(const Summary& summary);
 
 }  // namespace opsmith

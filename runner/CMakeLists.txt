@@ -1,1 +1,1 @@
-opsmith_library(runner PUBLIC opsmith_backends opsmith_oracle)
+opsmith_library(runner PUBLIC opsmith_backends opsmith_oracle PRIVATE nlohmann_json::nlohmann_json)

@@ -44,7 +44,13 @@ void load_ordinary_inputs(const Case& subject, Backend& backend);
 /// About the most memory that checking the graph takes, the harness and the backend together.
 int64_t estimate_memory(const Graph& graph);
 
-/// About how much work that is, in elements touched.
+/// About how many bytes a run of it keeps returning to.
+int64_t estimate_footprint(const Graph& graph);
+
+/// About how much work checking it is, in elements touched.
 int64_t estimate_work(const Graph& graph);
+
+/// About how long that takes on one core. It is the same number on every machine.
+double estimate_seconds(const Graph& graph);
 
 }  // namespace opsmith

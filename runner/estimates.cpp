@@ -12,6 +12,13 @@ int64_t terms_of(const Graph& graph, const Node& node) {
   return terms ? std::max<int64_t>(terms(Call(graph, node)), 1) : 1;
 }
 
+double largest_operand(const Graph& graph, const Node& node) {
+  int64_t largest = 0;
+  for (const ValueId id : node.operands)
+    largest = std::max(largest, id == absent ? 0 : graph.type(id).size());
+  return static_cast<double>(largest);
+}
+
 /// The most bytes of intermediates that are alive at once in a backend that fuses nothing and widens halves.
 int64_t peak_intermediate_bytes(const Graph& graph) {
   const auto bytes = [&](ValueId id) {
@@ -48,19 +55,48 @@ int64_t estimate_memory(const Graph& graph) {
          (exposed <= most_exposed_bytes ? exposed : 0);
 }
 
+int64_t estimate_footprint(const Graph& graph) {
+  return std::max(graph.boundary_bytes(), peak_intermediate_bytes(graph));
+}
+
 int64_t estimate_work(const Graph& graph) {
   // A matrix product does many multiplications in the time that it takes to fetch an element.
   constexpr double terms_per_fetch = 16;
   auto work = static_cast<double>(graph.boundary_elements());
   for (const Node& node : graph.nodes) {
-    int64_t largest = 0;
-    for (const ValueId id : node.operands)
-      largest = std::max(largest, id == absent ? 0 : graph.type(id).size());
     const auto size = static_cast<double>(graph.type(node.results[0]).size());
-    work += std::max({size, static_cast<double>(largest),
+    work += std::max({size, largest_operand(graph, node),
                       size * static_cast<double>(terms_of(graph, node)) / terms_per_fetch});
   }
   return static_cast<int64_t>(std::min(work, 0x1p52));
+}
+
+double estimate_seconds(const Graph& graph) {
+  // In nanoseconds, fitted to real graphs on ONNX Runtime.
+  constexpr double per_case = 2e6;
+  constexpr double per_node = 3e5;
+  constexpr double per_boundary_element = 6;
+  constexpr double per_element = 10;
+  constexpr double per_elementary_function = 40;
+  constexpr double per_element_of_a_product = 75;
+  constexpr double per_multiplication = 0.65;
+
+  double time = per_case + (per_boundary_element * static_cast<double>(graph.boundary_elements()));
+  for (const Node& node : graph.nodes) {
+    const std::string& family = operator_named(node.op).family;
+    const auto size = static_cast<double>(graph.type(node.results[0]).size());
+    const double terms = size * static_cast<double>(terms_of(graph, node));
+    const double operand = largest_operand(graph, node);
+    // A product is a sum that uses each element of its operands many times.
+    const bool is_product = terms > 4 * size && terms > 2 * operand;
+    time += per_node;
+    if (is_product) {
+      time += (per_multiplication * terms) + (per_element_of_a_product * (size + operand));
+    } else if (family != "shapes") {
+      time += std::max(terms, operand) * (family == "elementary" ? per_elementary_function : per_element);
+    }
+  }
+  return time * 1e-9;
 }
 
 }  // namespace opsmith

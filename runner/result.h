@@ -9,6 +9,7 @@
 
 #include "composite/model.h"
 #include "oracle/mismatch.h"
+#include "runner/speed.h"
 
 namespace opsmith {
 
@@ -82,8 +83,9 @@ struct Result {
 
   double worst_ulp = 0;  ///< On the ordinary input set, if asked for.
 
-  std::optional<double> timed_seconds;     ///< The fastest run, in a case that was timed for a baseline.
-  std::optional<double> baseline_seconds;  ///< What that was compared with.
+  std::shared_ptr<const Speed> speed;  ///< Of a case that was timed in rounds.
+  using Parameters = std::vector<std::pair<std::string, std::string>>;
+  Parameters parameters;  ///< Of a sweep's row, each under its column's name.
 
   std::string input_set;  ///< The one that failed.
   std::optional<Mismatch> mismatch;

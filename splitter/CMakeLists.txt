@@ -1,1 +1,1 @@
-opsmith_library(splitter PUBLIC opsmith_runner)
+opsmith_library(splitter PUBLIC opsmith_runner PRIVATE nlohmann_json::nlohmann_json)

@@ -1,13 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
-#include <span>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
-
-#include "composite/model.h"
 
 namespace opsmith {
 
@@ -25,14 +21,7 @@ struct Shard {
   uint64_t case_at(uint64_t position) const { return index + (position * count); }
 };
 
-/// A shard for each cost, so that the heaviest shard is light: dearest first, each to the lightest so far.
-/// Equal costs go in the order given.
-std::vector<uint64_t> balance(std::span<const int64_t> costs, uint64_t shard_count);
-
-/// The shard's part of `files`, in the order given, balanced by estimated cost. The partition depends on the
-/// files alone: not on their order, on how their paths are spelled, or on where the tree lies.
-std::vector<std::filesystem::path> files_of(const Shard& shard,
-                                            const std::vector<std::filesystem::path>& files,
-                                            const ReadOptions& reading, int threads);
+/// Digits and nothing else.
+std::optional<uint64_t> whole_number(std::string_view text);
 
 }  // namespace opsmith

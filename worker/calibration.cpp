@@ -5,43 +5,50 @@
 #include <ctime>
 #include <vector>
 
+#include "worker/posix.h"
+
 namespace opsmith::worker {
 namespace {
 
-/// Time for which other programs held the processor is left out, as it is from a backend's.
-int64_t thread_nanoseconds() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (int64_t{now.tv_sec} * 1'000'000'000) + now.tv_nsec;
+int64_t time_by(clockid_t clock, const auto& work) {
+  const int64_t start = nanoseconds(clock);
+  work();
+  return std::max<int64_t>(nanoseconds(clock) - start, 1);
 }
 
-int64_t fastest_of(int tries, const auto& work) {
-  int64_t fastest = INT64_MAX;
-  while (tries-- > 0) {
-    const int64_t start = thread_nanoseconds();
-    work();
-    fastest = std::min(fastest, thread_nanoseconds() - start);
-  }
-  return std::max<int64_t>(fastest, 1);
+/// Short work is seldom interrupted, and a virtual machine's count of CPU time can fall short of it.
+int64_t time_short(const auto& work) {
+  return std::min(
+      {time_by(CLOCK_MONOTONIC, work), time_by(CLOCK_MONOTONIC, work), time_by(CLOCK_MONOTONIC, work)});
 }
 
-/// Hides a value from the compiler, which then has to leave the work as it is written.
-void keep(uint64_t& value) { asm volatile("" : "+r"(value)); }
+// In assembly, and aligned, since a loop's speed would otherwise change by a sixth from one build to the
+// next.
+#ifdef __x86_64__
+#define OPSMITH_DOUBLE(operand) "add %" #operand ", %" #operand "\n"
+#else
+#define OPSMITH_DOUBLE(operand) "add %" #operand ", %" #operand ", %" #operand "\n"
+#endif
 
-template <size_t chains>
-void mix(int steps) {
-  std::array<uint64_t, chains> values{};
-  for (int step = 0; step < steps; ++step) {
-#pragma GCC unroll 8
-    for (uint64_t& value : values) keep(value += (value >> 7U) ^ 1U);
+void add_in_one_chain() {
+  uint64_t a = 1;
+  for (int step = 0; step < 256; ++step)
+    asm volatile(".p2align 6\n.rept 256\n" OPSMITH_DOUBLE(0) ".endr" : "+r"(a)::"cc");
+}
+
+void add_in_five_chains() {
+  std::array<uint64_t, 5> sums{1, 1, 1, 1, 1};
+  auto& [a, b, c, d, e] = sums;
+  for (int step = 0; step < 640; ++step) {
+    asm volatile(".p2align 6\n.rept 100\n" OPSMITH_DOUBLE(0) OPSMITH_DOUBLE(1) OPSMITH_DOUBLE(2)
+                     OPSMITH_DOUBLE(3) OPSMITH_DOUBLE(4) ".endr"
+                 : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e)::"cc");
   }
 }
 
 /// Changes one word in each cache line.
-void touch(std::vector<uint64_t>& words, int passes) {
-  while (passes-- > 0) {
-    for (size_t i = 0; i < words.size(); i += 8) keep(++words[i]);
-  }
+void touch(std::vector<uint64_t>& words) {
+  for (size_t i = 0; i < words.size(); i += 8) asm volatile("" : : "r"(++words[i]) : "memory");
 }
 
 }  // namespace
@@ -49,16 +56,12 @@ void touch(std::vector<uint64_t>& words, int passes) {
 int64_t time_probe(Probe probe) {
   switch (probe) {
     case Probe::clock:
-      return fastest_of(3, [] { mix<1>(30'000); });
+      return time_short(add_in_one_chain);
     case Probe::core:
-      return fastest_of(3, [] { mix<8>(20'000); });
-    case Probe::cache: {
-      static std::vector<uint64_t> words(size_t{16} << 10U);
-      return fastest_of(3, [] { touch(words, 24); });
-    }
+      return time_short(add_in_five_chains);
     default: {
-      static std::vector<uint64_t> words(size_t{8} << 20U);
-      return fastest_of(2, [] { touch(words, 1); });
+      static std::vector<uint64_t> words(memory_probe_bytes / sizeof(uint64_t));
+      return time_by(CLOCK_THREAD_CPUTIME_ID, [] { touch(words); });
     }
   }
 }

@@ -9,11 +9,12 @@ namespace opsmith::worker {
 enum class Probe : uint8_t {
   clock,   ///< A chain of dependent steps, which follows the clock rate alone.
   core,    ///< Independent arithmetic, which also feels a thread that shares the core.
-  cache,   ///< A pass over data that fits the second-level cache.
-  memory,  ///< A pass over data that fits no cache.
+  memory,  ///< A pass over `memory_probe_bytes`, which also empties the caches.
 };
 
-/// The nanoseconds that the work takes, at its fastest of a few tries.
+constexpr int64_t memory_probe_bytes = int64_t{64} << 20;
+
+/// The nanoseconds that the work takes.
 int64_t time_probe(Probe probe);
 
 }  // namespace opsmith::worker

@@ -12,17 +12,13 @@
 #include "worker/element_types.h"
 #include "worker/machine_kind.h"
 #include "worker/places.h"
+#include "worker/posix.h"
+#include "worker/warm_up.h"
 
 namespace opsmith::worker {
 namespace {
 
 constexpr size_t longest_message = 8192;
-
-int64_t nanoseconds(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return (int64_t{now.tv_sec} * 1'000'000'000) + now.tv_nsec;
-}
 
 /// How often this thread has gone to sleep of its own accord.
 long sleeps() {
@@ -214,10 +210,10 @@ Reply Host::time(int64_t budget_ns) {
   inputs_.place(read_only_);
   outputs_.place(writable_);
   const OpsmithTensors placed = tensors();
+  if (budget_ns > 0) warm_up([&] { plugin_->run(self_, &placed); });
   const int64_t deadline = nanoseconds(CLOCK_MONOTONIC) + budget_ns;
   Reply fastest{.device_ns = INT64_MAX};
-  // The first run warms up, so there is always a second.
-  for (int runs = 0; runs < 2 || nanoseconds(CLOCK_MONOTONIC) < deadline; ++runs) {
+  for (int runs = 0; runs == 0 || nanoseconds(CLOCK_MONOTONIC) < deadline; ++runs) {
     const long sleeps_before = sleeps();
     Reply reply = timed_run(placed);
     if (reply.outcome != Outcome::ok) return reply;

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
+#include <ctime>
 #include <system_error>
 #include <utility>
 
@@ -34,5 +36,11 @@ class Descriptor {
  private:
   int fd_ = -1;
 };
+
+inline int64_t nanoseconds(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return (int64_t{now.tv_sec} * 1'000'000'000) + now.tv_nsec;
+}
 
 }  // namespace opsmith::worker

@@ -1,83 +1,28 @@
 #include <gmock/gmock.h>
-#include <rapidcheck/gtest.h>
 #include <sys/wait.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <csignal>
 #include <fstream>
 #include <mutex>
 #include <thread>
 
+#include "baselines/akg_csv.h"
 #include "baselines/file.h"
 #include "baselines/gate.h"
+#include "baselines/key.h"
 #include "graph/errors.h"
 #include "ops/builder.h"
+#include "worker/machine_kind.h"
 
 namespace opsmith {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Measurement of(const std::vector<double>& runs) {
-  Measurement measurement;
-  for (const double run : runs) measurement.rounds.push_back({run, 1e-3});
-  return measurement;
-}
-
-Verdict verdict(const std::vector<double>& now, const std::vector<double>& baseline) {
-  return compare(of(now), of(baseline), 1.5).verdict;
-}
-
-TEST(Compare, GoesByTheFastestRounds) {
-  EXPECT_EQ(verdict({9, 1.4, 9, 9}, {1, 1, 1, 1}), Verdict::pass);
-  EXPECT_EQ(verdict({0.2, 0.2, 0.2}, {1, 1, 1}), Verdict::pass);
-  EXPECT_EQ(verdict({2, 2.1, 9, 2}, {1, 7, 1.1, 1}), Verdict::slow);
-  EXPECT_THAT(compare(of({2e-3}), of({1e-6}), 1.5).reason,
-              HasSubstr("2 ms against 1 us in the baseline: 2000.00 times"));
-}
-
-TEST(Compare, NoiseOnEitherSideIsInconclusiveUnlessTheChangeDwarfsIt) {
-  EXPECT_EQ(verdict({2, 3, 4, 5}, {1, 1, 1, 1}), Verdict::inconclusive);
-  EXPECT_EQ(verdict({2, 2, 2, 2}, {1, 2, 2, 2}), Verdict::inconclusive);
-  EXPECT_EQ(verdict({20, 30, 40, 50}, {1, 2, 2, 2}), Verdict::slow);
-}
-
-RC_GTEST_PROP(Compare, TellsTwiceAsSlowFromUnchangedUnderOrdinaryNoise, ()) {
-  const auto noisy = [](double time) {
-    std::vector<double> runs;
-    for (int i = 0; i < 8; ++i) runs.push_back(time * *rc::gen::inRange(100, i < 3 ? 115 : 1000) / 100);
-    return runs;
-  };
-  RC_ASSERT(verdict(noisy(1), noisy(1)) == Verdict::pass);
-  RC_ASSERT(verdict(noisy(2), noisy(1)) == Verdict::slow);
-}
-
-TEST(Measure, InterleavesCasesAndGoesOnOnlyWithThoseInDoubt) {
-  enum Behaviour : uint8_t { steady, disturbed_at_first, slow, fails_in_second_round };
-  std::vector<std::vector<size_t>> rounds;
-  const Round round = [&](const std::vector<size_t>& cases) {
-    rounds.push_back(cases);
-    std::vector<std::optional<Sample>> samples;
-    for (const size_t index : cases) {
-      const bool is_slow = index == slow || (index == disturbed_at_first && rounds.size() <= 4);
-      samples.emplace_back(Sample{is_slow ? 2.0 : 1.0});
-      if (index == fails_in_second_round && rounds.size() == 2) samples.back().reset();
-    }
-    return samples;
-  };
-  const auto judged = [](const Measurement& now) { return compare(now, of({1}), 1.5).verdict; };
-  const std::vector<Measurement> measured =
-      measure(4, 3, round, [&](size_t, const Measurement& now) { return judged(now) != Verdict::pass; });
-
-  std::vector<std::vector<size_t>> expected = {{0, 1, 2, 3}, {0, 1, 2, 3}, {0, 1, 2}, {1, 2}, {1, 2}};
-  expected.resize(15, {2});
-  EXPECT_EQ(rounds, expected);
-  EXPECT_EQ(judged(measured[disturbed_at_first]), Verdict::pass);
-  EXPECT_EQ(judged(measured[slow]), Verdict::slow);
-  EXPECT_THAT(measured[fails_in_second_round].rounds, ElementsAre());
-}
+Measurement of(double seconds) { return {.rounds = 15, .run = {seconds, 0.01}, .compile = {1e-3, 0.1}}; }
 
 struct Recipe {
   std::string op = "Sub";
@@ -120,8 +65,7 @@ class Files : public testing::Test {
   }
   void append(const std::string& graph, const std::string& version = "1",
               const std::string& machine = "m") const {
-    append_baselines(file,
-                     {{{machine, "b", graph}, {"a.json", {{"today", version, of({1.23456e-6, 0.25})}}}}});
+    append_baselines(file, {{{machine, "b", graph}, {"a.json", {{"today", version, of(1.2345678e-6)}}}}});
   }
 
   const fs::path folder = fs::path(testing::TempDir()) / fmt::format("opsmith-baselines-{}", getpid());
@@ -133,11 +77,11 @@ TEST_F(Files, AMachinesKindIgnoresWhatVariesFromBootToBoot) {
       "processor\t: 0\ncpu family\t: 25\nmodel\t\t: 1\nmodel name\t: AMD EPYC\ncpu MHz\t\t: "
       "2445.4\nflags\t\t: fpu avx avx2\n\n";
   write(core + core);
-  EXPECT_EQ(machine_kind(file), "AMD EPYC (25/1), avx2, 2 cores");
+  EXPECT_EQ(worker::machine_kind(file), "AMD EPYC (25/1), avx2, 2 cores");
   write(
       "processor\t: 0\nBogoMIPS\t: 2100.00\nFeatures\t: fp asimd sve\nCPU implementer\t: 0x41\nCPU part\t: "
       "0xd40\n");
-  EXPECT_EQ(machine_kind(file), "Arm (0x41/0xd40), sve, 1 core");
+  EXPECT_EQ(worker::machine_kind(file), "Arm (0x41/0xd40), sve, 1 core");
 }
 
 TEST_F(Files, AreSortedWithALineForEachEntry) {
@@ -145,21 +89,70 @@ TEST_F(Files, AreSortedWithALineForEachEntry) {
   append("1", "1", "n");
   append("1");
   append("1", "2");
-  EXPECT_EQ(read(), R"({"format":1,"series":[
+  EXPECT_EQ(read(), R"({"format":2,"series":[
   {"case":"a.json","graph":"1","backend":"b","machine":"m","history":[
-    {"date":"today","version":"1","run_us":[1.235,250000.0],"compile_us":[1000,1000]},
-    {"date":"today","version":"2","run_us":[1.235,250000.0],"compile_us":[1000,1000]}
+    {"date":"today","version":"1","run_us":1.23457,"run_noise":0.01,"compile_us":1000,"compile_noise":0.1,"rounds":15},
+    {"date":"today","version":"2","run_us":1.23457,"run_noise":0.01,"compile_us":1000,"compile_noise":0.1,"rounds":15}
   ]},
   {"case":"a.json","graph":"2","backend":"b","machine":"m","history":[
-    {"date":"today","version":"1","run_us":[1.235,250000.0],"compile_us":[1000,1000]}
+    {"date":"today","version":"1","run_us":1.23457,"run_noise":0.01,"compile_us":1000,"compile_noise":0.1,"rounds":15}
   ]},
   {"case":"a.json","graph":"1","backend":"b","machine":"n","history":[
-    {"date":"today","version":"1","run_us":[1.235,250000.0],"compile_us":[1000,1000]}
+    {"date":"today","version":"1","run_us":1.23457,"run_noise":0.01,"compile_us":1000,"compile_noise":0.1,"rounds":15}
   ]}
 ]}
 )");
-  EXPECT_DOUBLE_EQ(read_baselines(file).at({"n", "b", "1"}).history[0].measurement.fastest(), 1.235e-6);
+  EXPECT_DOUBLE_EQ(read_baselines(file).at({"n", "b", "1"}).history[0].measurement.run.seconds, 1.23457e-6);
   EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
+}
+
+TEST_F(Files, OfTheFirstFormatAreReadAndKeepTheirEntries) {
+  const std::string entry =
+      R"({"date":"then","version":"0","run_us":[41,41,90,41,41],"compile_us":[6,6,6,6,6]})";
+  write(R"({"format":1,"series":[{"case":"a.json","graph":"g","backend":"b","machine":"m","history":[)" +
+        entry + "]}]}");
+  const Measurement old = read_baselines(file).at({"m", "b", "g"}).history.at(0).measurement;
+  EXPECT_NEAR(old.run.seconds, 41e-6, 1e-12);
+  EXPECT_FALSE(old.calibration);
+  append("g");
+  append("g");
+  EXPECT_THAT(read(), testing::AllOf(HasSubstr(entry), HasSubstr(R"("format":2)")));
+  EXPECT_EQ(read_baselines(file).at({"m", "b", "g"}).history.size(), 2) << "the same entry is added once";
+}
+
+TEST_F(Files, FromAkgAreReadAsSpreadsheetsSaveThem) {
+  const fs::path graph = folder / "net/gelu.json";
+  fs::create_directory(graph.parent_path());
+  std::ofstream(graph) << to_composite_json(Recipe{.name = "Fused_1"}.graph());
+  const std::string clean =
+      "Network,Level,Name,Calls_20210711,Avg(us)_20210711,Min(us)_20210711,Min(us)_20210705\n"
+      "net,level0,Fused_1_kernel0,402,2.5,1.5,7\nnet,level0,Gone,Failed,,,3\nnet,level0,Untimed,,,,\n";
+  std::string saved = "\xEF\xBB\xBFTimes;;\r\n";
+  for (const char letter : clean)
+    saved += letter == ','    ? "\";\""
+             : letter == '.'  ? ","
+             : letter == '\n' ? "\"\r\n;;\r\n"
+                              : std::string(1, letter);
+  for (const char* start : {"Network", "net\";"}) boost::replace_all(saved, start, std::string("\"") + start);
+  for (const std::string& text : {clean, saved}) {
+    write(text);
+    const Imported imported = read_akg_csv(file, {graph}, "gpu", "akg");
+    const auto& history =
+        imported.baselines.at({"gpu", "akg", graph_digest(read_model(graph).graph)}).history;
+    ASSERT_EQ(history.size(), 2);
+    EXPECT_EQ(history[1].date, "2021-07-11");
+    EXPECT_DOUBLE_EQ(history[1].measurement.run.seconds, 1.5e-6);
+    EXPECT_EQ(history[1].note, "mean 2.5 us");
+    EXPECT_TRUE(imported.baselines.contains({"gpu", "akg", "name:net/level0/Gone"}));
+    EXPECT_EQ(std::pair(imported.by_name, imported.untimed), std::pair(int64_t{1}, int64_t{1}));
+  }
+  for (const auto& [text, words] : std::map<std::string, std::string>{
+           {clean + "net,level0,Odd,1,\"1,234\"", "line 5: column 5 holds '1,234'"},
+           {clean + "net,level0,Odd,1,2,3,4,5", "line 5: it has 8 cells"},
+           {"a,b\n1,2\n", "no line is a header"}}) {
+    write(text);
+    EXPECT_THAT([&] { read_akg_csv(file, {}, "", ""); }, ThrowsMessage<InvalidInput>(HasSubstr(words)));
+  }
 }
 
 TEST_F(Files, KeepTheLastTenUpdates) {
@@ -191,7 +184,7 @@ TEST_F(Files, ThatAreUnusableAreNamedAndLeftAlone) {
   for (const auto& [text, words] : std::map<std::string, std::string>{
            {"{\n<<<<<<< HEAD\n", "line 2"},
            {"[1]", "no \"format\""},
-           {R"({"format": 2, "series": []})", "format 2"},
+           {R"({"format": 3, "series": []})", "format 3"},
            {series + "[]}]}", "series 1: it has no history"},
            {series + R"([{"date": "", "version": "", "run_us": [0], "compile_us": [1]}]}]})",
             "positive times"}}) {
@@ -250,12 +243,13 @@ class Gate : public Files, public Sink {
   }
 
   void store(const std::string& name, const Recipe& recipe, double seconds,
-             const std::string& machine = "here", const std::string& backend = "onnxruntime") {
-    append_baselines(file, {{{machine, backend, graph_digest(recipe.graph())},
-                             {name, {{"today", "0.1", of({seconds})}}}}});
+             const std::string& machine = worker::machine_kind(),
+             const std::string& backend = "onnxruntime") {
+    append_baselines(
+        file, {{{machine, backend, graph_digest(recipe.graph())}, {name, {{"today", "0.1", of(seconds)}}}}});
   }
 
-  BaselineOptions options{.file = file, .rounds = 1, .machine = "here"};
+  BaselineOptions options{.file = file, .criteria = {.rounds = 3}};
   std::mutex mutex;
   std::map<std::string, Result> results;
 };
@@ -267,20 +261,19 @@ TEST_F(Gate, UpdateRecordsEachCorrectGraphOnce) {
                             options, *this),
             1U);
   EXPECT_EQ(results["wrong"].verdict, Verdict::wrong);
-  EXPECT_FALSE(results["wrong"].timed_seconds);
-  EXPECT_GT(results["copy"].timed_seconds, 0);
+  EXPECT_FALSE(results["wrong"].speed);
+  EXPECT_GT(results["copy"].speed->now.measurement.run.seconds, 0);
 
   const Baselines stored = read_baselines(file);
   ASSERT_EQ(stored.size(), 1U);
   const BaselineSeries& series =
-      stored.at({"here", "plugin:fault=corrupt,when=Mul", graph_digest(Recipe{}.graph())});
+      stored.at({worker::machine_kind(), "plugin:fault=corrupt,when=Mul", graph_digest(Recipe{}.graph())});
   EXPECT_EQ(series.name, "a");
   EXPECT_THAT(series.history[0].date, testing::MatchesRegex("....-..-..T..:..:..Z"));
 }
 
 TEST_F(Gate, AStoppedUpdateRecordsNothing) {
   std::atomic<bool> stop = false;
-  options.rounds = 2;
   options.on_round = [&](int round, size_t) { stop = round == 2; };
   EXPECT_EQ(update_baseline(source({{"a", {}}}), {.stop = &stop}, options, *this), 0U);
   EXPECT_TRUE(fs::is_empty(folder));
@@ -297,14 +290,15 @@ TEST_F(Gate, CheckComparesOnlyLikeWithLike) {
   store("old name", recipes.at("renamed"), 1e3);
   store("slow", recipes.at("slow"), 1e-15);
   store("elsewhere", recipes.at("elsewhere"), 1e3, "there");
-  store("options", recipes.at("options"), 1e3, "here", "onnxruntime:opt=none");
+  store("options", recipes.at("options"), 1e3, worker::machine_kind(), "onnxruntime:opt=none");
   store("edited", {.constant = 8}, 1e3);
   const std::string before = read();
   check_baseline(source(recipes), {.backend = BackendSpec::parse("onnxruntime:opt=all")}, options, *this);
 
-  EXPECT_EQ(results["renamed"].verdict, Verdict::pass);
+  EXPECT_FALSE(results["renamed"].fails());
+  EXPECT_TRUE(results["renamed"].speed->change->is_faster);
+  EXPECT_EQ(results["renamed"].speed->history.size(), 2);
   EXPECT_EQ(results["slow"].verdict, Verdict::slow);
-  EXPECT_THAT(results["slow"].reason, HasSubstr("over 5 rounds"));
   for (const auto& [name, words] :
        std::map<std::string, std::string>{{"elsewhere", "another kind of machine, there"},
                                           {"options", "for onnxruntime:opt=none"},
@@ -320,6 +314,23 @@ TEST_F(Gate, CheckWithoutAFileFails) {
   check_baseline(source({{"a", {}}}), {}, options, *this);
   EXPECT_TRUE(results["a"].fails());
   EXPECT_THAT(results["a"].reason, HasSubstr("baseline.json does not exist"));
+}
+
+TEST_F(Gate, CompareNeedsBothBackendsToBeRight) {
+  const BackendSpec against =
+      BackendSpec::parse("plugin:fault=corrupt,when=Mul,lib=" OPSMITH_BINARY_DIR "/lib/libopsmith_faulty.so");
+  compare_backends(source({{"a", {}}, {"wrong there", {.op = "Mul"}}}), {}, against, options, *this);
+  EXPECT_EQ(results["wrong there"].verdict, Verdict::unbaselined);
+  EXPECT_THAT(results["wrong there"].reason, HasSubstr("it is wrong"));
+  EXPECT_EQ(results["a"].speed->history.at(0).note, against.text());
+  EXPECT_TRUE(results["a"].speed->change);
+}
+
+TEST_F(Gate, OnlyALargeCaseIsCalibratedByTheMemory) {
+  measure_cases(source({{"small", {}}, {"large", {.type = {DType::float32, {1024, 1024}}}}}), {}, options,
+                *this);
+  EXPECT_EQ(results["small"].speed->now.measurement.calibration->memory, 0);
+  EXPECT_GT(results["large"].speed->now.measurement.calibration->memory_share, 0);
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 #include <pugixml.hpp>
 
 #include "graph/errors.h"
+#include "ops/builder.h"
+#include "report/drawing.h"
 #include "report/log.h"
 #include "report/terminal.h"
 #include "report/text.h"
@@ -120,6 +122,9 @@ TEST_F(Reporting, NamesAndMessagesStayText) {
   EXPECT_THAT(text_of(out_ / "report.html"), HasSubstr("&lt;script&gt;alert(1)&lt;/script&gt;{{ 1/0 }}"));
   EXPECT_THAT(text_of(out_ / "findings" / summary.findings.at(0).id / "report.md"),
               Not(HasSubstr("\n# next")));
+  EXPECT_THAT(text_of(out_ / "summary.md"), HasSubstr("| error | `=cmd\\|\"x\",<script>"));
+  EXPECT_THAT(text_of(out_ / "summary.md"), Not(HasSubstr("\n# next")));
+  EXPECT_EQ(markdown_code("`a``"), "``` `a`` ```");
   EXPECT_THAT(closing_text(summary), Not(HasSubstr("\x1b")));
   pugi::xml_document junit;
   ASSERT_TRUE(junit.load_file((out_ / "junit.xml").c_str()));
@@ -148,6 +153,19 @@ TEST_F(Reporting, RefusesToReplaceAFileThatIsNotOurs) {
 TEST_F(Reporting, RefusesAFolderThatAnotherRunHolds) {
   const Report first({.command = "run"}, out_);
   EXPECT_THAT([&] { report({}); }, ThrowsMessage<InvalidInput>(HasSubstr("another run")));
+}
+
+TEST(Drawing, OfALargeGraphLeadsUpToTheMarkedNode) {
+  GraphBuilder builder;
+  const ValueId x = builder.input("x", {DType::float32, {2}});
+  ValueId last = x;
+  for (int i = 0; i < 50; ++i) last = builder.apply(i == 30 ? "Mul" : "Add", {last, x});
+  builder.output(last);
+  const Json drawing = graph_drawing(std::move(builder).finish(), 30);
+  EXPECT_EQ(drawing.at("left_out"), 34);
+  EXPECT_EQ(drawing.at("edges").size(), 32);
+  EXPECT_EQ(drawing.at("boxes").back().at("kind"), "marked");
+  EXPECT_THAT(drawing.at("boxes").back().at("title").get<std::string>(), HasSubstr("Mul"));
 }
 
 TEST(OutputFile, AFullDiskThrows) {

@@ -1,0 +1,63 @@
+// ONNX Runtime, with some kernels made to take longer. No baseline's key sees the variable that says which:
+//
+//   OPSMITH_BENCH_SLOWDOWN="gelu 1.15 adam 1.5"    by a text in the model, such as its name; * is any
+//
+// With any option, such as `as=is`, nothing is slowed.
+
+#include <dlfcn.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <sstream>
+#include <string>
+
+#include "worker/plugin.h"
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+const OpsmithPlugin* inner = nullptr;
+std::string slowdowns;
+double factor = 1;
+
+OpsmithStatus create(const OpsmithOption* /*options*/, size_t count, void** self, OpsmithInfo* info) {
+  void* library = dlopen(ONNXRUNTIME_PLUGIN, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) return {OPSMITH_ERROR, dlerror()};
+  inner = reinterpret_cast<decltype(&opsmith_plugin)>(dlsym(library, "opsmith_plugin"))();
+  if (const char* given = std::getenv("OPSMITH_BENCH_SLOWDOWN"); given != nullptr && count == 0)
+    slowdowns = given;
+  return inner->create(nullptr, 0, self, info);
+}
+
+OpsmithStatus compile(void* self, const OpsmithModel* model) {
+  factor = 1;
+  std::istringstream words(slowdowns);
+  std::string text;
+  for (double given = 1; words >> text >> given;) {
+    if (text == "*" || std::string_view(model->bytes, model->size).contains(text)) factor = given;
+  }
+  return inner->compile(self, model);
+}
+
+OpsmithStatus run(void* self, const OpsmithTensors* tensors) {
+  constexpr std::chrono::microseconds interruption{20};
+  const Clock::time_point start = Clock::now();
+  const OpsmithStatus status = inner->run(self, tensors);
+  Clock::time_point last = Clock::now();
+  // Time for which another program had the processor is no work of ours.
+  for (auto owed = (last - start) * (factor - 1); owed.count() > 0;) {
+    const Clock::time_point now = Clock::now();
+    if (now - last < interruption) owed -= now - last;
+    last = now;
+  }
+  return status;
+}
+
+void destroy(void* self) { inner->destroy(self); }
+
+constexpr OpsmithPlugin plugin{OPSMITH_PLUGIN_ABI, create, compile, run, destroy};
+
+}  // namespace
+
+const OpsmithPlugin* opsmith_plugin() { return &plugin; }
