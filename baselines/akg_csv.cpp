@@ -151,6 +151,7 @@ Imported read_akg_csv(const fs::path& file, const std::vector<fs::path>& graphs,
     std::optional<Header> header;
     const auto read_line = [&](const std::string& line) {
       if (!header) return void(header = as_header(line));
+      require(std::ranges::count(line, '"') % 2 == 0, "a quoted cell does not end on this line");
       const Row row(line, *header);
       if (row.is_blank()) return;
       BaselineSeries series{fs::path(row.label("network")) / row.label("level") / row.label("name"),

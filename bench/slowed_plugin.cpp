@@ -12,6 +12,7 @@
 #include <string>
 
 #include "worker/plugin.h"
+#include "worker/posix.h"
 
 namespace {
 
@@ -20,6 +21,7 @@ using Clock = std::chrono::steady_clock;
 const OpsmithPlugin* inner = nullptr;
 std::string slowdowns;
 double factor = 1;
+Clock::duration last_run{};
 
 OpsmithStatus create(const OpsmithOption* /*options*/, size_t count, void** self, OpsmithInfo* info) {
   void* library = dlopen(ONNXRUNTIME_PLUGIN, RTLD_NOW | RTLD_LOCAL);
@@ -40,13 +42,20 @@ OpsmithStatus compile(void* self, const OpsmithModel* model) {
   return inner->compile(self, model);
 }
 
+/// Time for which another program had the processor counts neither in the run nor in the work that is added.
 OpsmithStatus run(void* self, const OpsmithTensors* tensors) {
   constexpr std::chrono::microseconds interruption{20};
+  // Asking for CPU time takes too long beside a short run, which is seldom interrupted.
+  const bool is_long = last_run > 10 * interruption;
+  const auto cpu_time = [] {
+    return std::chrono::nanoseconds(opsmith::worker::nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+  };
+  const Clock::duration cpu_before = is_long ? cpu_time() : Clock::duration{};
   const Clock::time_point start = Clock::now();
   const OpsmithStatus status = inner->run(self, tensors);
   Clock::time_point last = Clock::now();
-  // Time for which another program had the processor is no work of ours.
-  for (auto owed = (last - start) * (factor - 1); owed.count() > 0;) {
+  last_run = is_long ? cpu_time() - cpu_before : last - start;
+  for (auto owed = last_run * (factor - 1); owed.count() > 0;) {
     const Clock::time_point now = Clock::now();
     if (now - last < interruption) owed -= now - last;
     last = now;

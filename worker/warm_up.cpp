@@ -1,11 +1,14 @@
 #include "worker/warm_up.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <memory>
 #include <random>
+#include <string_view>
 
 namespace opsmith::worker {
 namespace {
@@ -25,6 +28,15 @@ void scatter_heap() {
   }
 }
 
+/// Whether a large buffer gets fresh pages would otherwise depend on what the heap happens to have free. With
+/// glibc's thread cache on, a heap that gives nothing back can grow without end.
+void keep_freed_memory() {
+  const char* const tunables = std::getenv("GLIBC_TUNABLES");
+  if (tunables == nullptr || !std::string_view(tunables).contains("tcache_count=0")) return;
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+}
+
 long page_faults() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -37,12 +49,13 @@ void warm_up(const std::function<void()>& run) {
   constexpr int most_runs = 16;
   constexpr std::chrono::milliseconds patience{500};
   constexpr long few_faults = 16;
+  keep_freed_memory();
   scatter_heap();
   const Clock::time_point start = Clock::now();
-  for (int runs = 0; runs < most_runs && Clock::now() - start < patience; ++runs) {
+  for (int runs = 0, clean = 0; clean < 2 && runs < most_runs && Clock::now() - start < patience; ++runs) {
     const long before = page_faults();
     run();
-    if (page_faults() - before < few_faults) return;
+    clean = page_faults() - before < few_faults ? clean + 1 : 0;
   }
 }
 
