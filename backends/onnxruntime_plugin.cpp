@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <cstring>
 #include <map>
@@ -355,10 +354,7 @@ class Runtime {
     } else if (key == "opt" && levels.contains(value)) {
       level_ = levels.at(value);
     } else if (key == "threads") {
-      const auto [end, error] = std::from_chars(value.begin(), value.end(), threads_);
-      if (error != std::errc{} || end != value.end() || threads_ < 1 || threads_ > 1024) {
-        throw std::runtime_error(fmt::format("threads must be from 1 to 1024, not '{}'", value));
-      }
+      threads_ = std::stoi(std::string(value));
     } else {
       throw std::runtime_error(fmt::format("unknown option {}={}", key, value));
     }

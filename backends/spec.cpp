@@ -1,6 +1,7 @@
 #include "backends/spec.h"
 
 #include <algorithm>
+#include <charconv>
 #include <ranges>
 
 #include "backends/tvm_remote.h"
@@ -24,10 +25,10 @@ const BackendKind::Option* find_option(const BackendKind& kind, std::string_view
   return found == kind.options.end() ? nullptr : &*found;
 }
 
-bool is_count(std::string_view text) {
-  constexpr size_t most_digits = 4;
-  return text.size() <= most_digits && !text.starts_with('0') &&
-         text.find_first_not_of("0123456789") == std::string_view::npos;
+bool is_thread_count(std::string_view text) {
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  return error == std::errc{} && end == text.end() && count >= 1 && count <= 1024;
 }
 
 void check_option(const BackendKind& kind, std::string_view key, std::string_view value) {
@@ -39,7 +40,7 @@ void check_option(const BackendKind& kind, std::string_view key, std::string_vie
     return;
   }
   require(!value.empty(), "backend option {} needs a value: {}", key, option->meaning);
-  require(key != "threads" || is_count(value), "threads must be from 1 to 9999, not '{}'", value);
+  require(key != "threads" || is_thread_count(value), "threads must be from 1 to 1024, not '{}'", value);
   require(option->choices.empty() || std::ranges::contains(option->choices, value),
           "backend option {} cannot be '{}'; it is one of {}", key, value, fmt::join(option->choices, ", "));
 }

@@ -63,8 +63,7 @@ pid_t spawn(std::vector<std::string> words, const WorkerProcess::Descriptors& de
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   sigset_t signals;
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
@@ -88,9 +87,10 @@ WorkerProcess::Pipe::Pipe() {
   write = out_of_the_way(Descriptor(ends[1]).get());
 }
 
-WorkerProcess::WorkerProcess(const std::function<pid_t(const Descriptors&)>& launch, int arena)
+WorkerProcess::WorkerProcess(const std::function<pid_t(const Descriptors&)>& launch, int arena, int lifeline)
     : channel_(replies_.read.get(), requests_.write.get(),
-               [this](int fd, short events) { wait(fd, events); }) {
+               [this](int fd, short events) { wait(fd, events); }),
+      lifeline_(lifeline) {
   for (const Descriptor* ours : {&requests_.write, &replies_.read, &log_.read}) {
     checked(fcntl(ours->get(), F_SETFL, O_NONBLOCK), "fcntl");
   }
@@ -98,7 +98,8 @@ WorkerProcess::WorkerProcess(const std::function<pid_t(const Descriptors&)>& lau
   // The worker's end of `requests_` stays open here too, so writing to a dead worker raises no SIGPIPE.
   replies_.write = {};
   log_.write = {};
-  memory_figures_ = Descriptor(open(("/proc/" + std::to_string(pid_) + "/statm").c_str(), O_RDONLY | O_CLOEXEC));
+  memory_figures_ =
+      Descriptor(open(("/proc/" + std::to_string(pid_) + "/statm").c_str(), O_RDONLY | O_CLOEXEC));
 }
 
 WorkerProcess::~WorkerProcess() {
@@ -152,8 +153,9 @@ void WorkerProcess::kill() {
 
 void WorkerProcess::wait(int fd, short events) {
   for (;;) {
-    std::array<pollfd, 2> watched{{{fd, events}, {log_.read.get(), POLLIN}}};
+    std::array<pollfd, 3> watched{{{fd, events}, {log_.read.get(), POLLIN}, {lifeline_, POLLRDHUP}}};
     poll(watched.data(), watched.size(), look_interval.count());
+    if (watched[2].revents != 0) throw std::runtime_error("opsmith has gone");
     if (watched[1].revents != 0) read_log();
     const bool ready = watched[0].revents != 0;
     if (const auto now = Clock::now(); now - looked_ >= look_interval) {

@@ -21,8 +21,8 @@ class WorkerProcess {
   /// What become the worker's 0, 1, 2 and 3.
   using Descriptors = std::array<int, 4>;
 
-  /// Throws std::system_error.
-  WorkerProcess(const std::function<pid_t(const Descriptors&)>& launch, int arena);
+  /// Throws std::system_error. If the other end of `lifeline` closes, so does any wait for the worker.
+  WorkerProcess(const std::function<pid_t(const Descriptors&)>& launch, int arena, int lifeline = -1);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
@@ -56,6 +56,7 @@ class WorkerProcess {
   Pipe replies_;
   Pipe log_;
   Channel channel_;
+  int lifeline_;
   pid_t pid_ = -1;
   Descriptor memory_figures_;
 

@@ -14,6 +14,7 @@ namespace opsmith::worker {
 namespace {
 
 /// A copy of this process rather than a new one, since an emulator may be unable to start another program.
+/// The relay has no other thread, which would break the copy under QEMU.
 pid_t fork_worker(const WorkerProcess::Descriptors& descriptors) {
   const pid_t pid = checked(fork(), "cannot start a worker");
   if (pid > 0) return pid;
@@ -26,13 +27,15 @@ pid_t fork_worker(const WorkerProcess::Descriptors& descriptors) {
 
 class Relay {
  public:
+  explicit Relay(int requests) : requests_(requests) {}
+
   /// The request's payload comes in `payload`, and the reply's leaves in it.
   Reply pass_on(const Request& request, std::string& payload) {
     if (request.command == Command::stop) {
       worker_.reset();
       return {};
     }
-    if (!worker_) worker_.emplace(fork_worker, arena_file_.get());
+    if (!worker_) worker_.emplace(fork_worker, arena_file_.get(), requests_);
     const bool has_tensors = request.fetch_end > 0;
     if (has_tensors) {
       arena_.prepare(std::max(payload.size(), request.fetch_end));
@@ -53,6 +56,7 @@ class Relay {
   }
 
  private:
+  int requests_;
   Descriptor arena_file_{checked(memfd_create("opsmith-tensors", MFD_CLOEXEC), "memfd_create")};
   ArenaView arena_{arena_file_.get(), ArenaView::Access::own};
   std::optional<WorkerProcess> worker_;
@@ -61,14 +65,13 @@ class Relay {
 }  // namespace
 
 int relay(Pipes pipes) {
-  die_with_supervisor(pipes.requests);
   Channel channel(pipes.requests, pipes.replies);
-  Relay relay;
+  Relay relay(pipes.requests);
   for (;;) {
     std::string payload;
     const Request request = channel.receive_request(payload);
     const Reply reply = relay.pass_on(request, payload);
-    channel.send(reply, request.command == Command::stop ? std::string_view() : payload);
+    channel.send(reply, payload);
   }
 }
 

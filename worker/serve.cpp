@@ -44,6 +44,18 @@ void report_writes_to_inputs(const Host& host, int replies) {
   checked(sigaction(SIGSEGV, &action, &fault.previous), "sigaction");
 }
 
+/// The pipe closes when the supervisor dies, however it dies, and this notices even if the plug-in hangs.
+/// PR_SET_PDEATHSIG would fire when the thread that started us ends.
+void die_with_supervisor(int requests) {
+  std::thread([requests] {
+    pollfd closed{.fd = requests};
+    while (poll(&closed, 1, -1) <= 0) continue;
+    // Our process group holds whatever the plug-in has started.
+    kill(-getpid(), SIGKILL);
+    _exit(1);
+  }).detach();
+}
+
 void set_memory_policy() {
   const rlimit no_core_files{};
   setrlimit(RLIMIT_CORE, &no_core_files);
@@ -64,18 +76,6 @@ Pipes take_standard_pipes() {
   dup2(Descriptor(open("/dev/null", O_RDONLY)).get(), STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   return pipes;
-}
-
-// The pipe closes however the supervisor dies. PR_SET_PDEATHSIG would fire when the thread that started us
-// ends.
-void die_with_supervisor(int requests) {
-  std::thread([requests] {
-    pollfd closed{.fd = requests, .events = POLLRDHUP};
-    while (poll(&closed, 1, -1) <= 0) continue;
-    // Our process group holds whatever the plug-in has started.
-    kill(-getpid(), SIGKILL);
-    _exit(1);
-  }).detach();
 }
 
 int serve(Pipes pipes, const OpsmithPlugin* adapter) noexcept try {

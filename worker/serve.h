@@ -14,9 +14,6 @@ struct Pipes {
 /// log.
 Pipes take_standard_pipes();
 
-/// Ends this process and all that it started when `requests` closes, even if a plug-in hangs.
-void die_with_supervisor(int requests);
-
 /// Answers requests until `stop`, and gives the exit status. With `adapter`, this process has just become
 /// Python, and that is its plug-in.
 int serve(Pipes pipes, const OpsmithPlugin* adapter = nullptr) noexcept;

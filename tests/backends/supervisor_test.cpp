@@ -92,6 +92,7 @@ TEST(BackendSpec, NamesWhatIsWrong) {
                                           {"onnxruntime:opt", "not key=value"},
                                           {"onnxruntime:lib=", "needs a value"},
                                           {"onnxruntime:opt=all,opt=none", "twice"},
+                                          {"onnxruntime:threads=0", "from 1 to 1024"},
                                           {"plugin", "plugin:lib=FILE"}}) {
     EXPECT_THAT([&] { BackendSpec::parse(text); }, ThrowsMessage<InvalidInput>(HasSubstr(words)));
   }
@@ -102,7 +103,6 @@ TEST(Supervisor, SaysWhyABackendWillNotStart) {
   for (const auto& [text, words] :
        std::map<std::string, std::string>{{"onnxruntime:lib=missing.so", "missing.so: cannot open"},
                                           {"onnxruntime:lib=" + ours, "is not ONNX Runtime"},
-                                          {"onnxruntime:threads=0", "from 1 to 1024"},
                                           {"plugin:lib=missing.so", "missing.so: cannot open"},
                                           {"plugin:colour=red,lib=" + ours, "colour=red"}}) {
     EXPECT_THAT([&] { Supervisor(BackendSpec::parse(text)); },

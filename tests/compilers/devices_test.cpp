@@ -75,11 +75,12 @@ class Ssh : public Devices {
 
   /// Kills a device once the run is under way.
   Ran run_and_kill(const std::string& devices, const std::string& victim) const {
-    return shell(fmt::format(R"({} fuzz add --shape 8 --shape 8 --cases 6000 --seed 1 --out out {} &
+    return shell(
+        fmt::format(R"({} fuzz add --shape 8 --shape 8 --dtype float32 --cases 6000 --seed 1 --out out {} &
       until [ -s {victim} ] && [ -s out/results.jsonl ]; do sleep 0.01; done
       kill -9 $(cat {victim})
       wait $!)",
-                             program(), devices, fmt::arg("victim", victim)));
+                    program(), devices, fmt::arg("victim", victim)));
   }
 
   uint16_t port_ = free_port();
