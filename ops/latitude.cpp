@@ -58,6 +58,13 @@ Term coefficient(const Term& like, double value) {
   return cast(like.constant(Tensor::filled({source, {}}, value)), like.dtype());
 }
 
+Term attribute(const Expansion& call, const char* name, const Term& like) {
+  const Term stored = coefficient(like, call.real(name));
+  if (like.dtype() != DType::float64 || call.node().attributes.contains(name)) return stored;
+  const double decimal = std::stod(fmt::to_string(static_cast<float>(call.real(name))));
+  return decimal == call.real(name) ? stored : either(call, stored, [&] { return like.scalar(decimal); });
+}
+
 DType working_type(const Expansion& call, DType dtype) {
   return accumulator_of(dtype, call.profile() != nullptr ? *call.profile() : portable_profile());
 }

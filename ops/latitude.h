@@ -29,6 +29,9 @@ Term loosened(const Expansion& call, const Term& x, double relative = 0);
 /// A scalar of `like`'s type that an implementation may also hold more precisely.
 Term coefficient(const Term& like, double value);
 
+/// A float attribute as a coefficient. In float64, a default may also be the decimal that the text gives.
+Term attribute(const Expansion& call, const char* name, const Term& like);
+
 /// The type in which an operator that sums works on floats of `dtype`.
 DType working_type(const Expansion& call, DType dtype);
 /// A result back in its own type. If that has 16 bits, the last steps may have been taken in it.

@@ -103,7 +103,7 @@ class Check {
   Judgement run(const Oracle& oracle, const Inputs& inputs, bool measures_ulp = false) {
     inputs.write(backend_.inputs());
     count_run(result_, backend_.run());
-    Judgement judgement = oracle.judge(backend_.inputs(), backend_.outputs(), measures_ulp);
+    Judgement judgement = judge_run(oracle, model_.graph, backend_, options_.profile, measures_ulp);
     result_.worst_ulp = std::max(result_.worst_ulp, judgement.worst_ulp);
     return judgement;
   }
@@ -268,7 +268,7 @@ Result recheck(const Model& model, const DataSet& data, Backend& backend, const 
       for (int runs = 0; runs < 2; ++runs) {
         backend.run();
         for (const Oracle& oracle : oracles) {
-          const Judgement judgement = oracle.judge(backend.inputs(), backend.outputs());
+          const Judgement judgement = judge_run(oracle, model.graph, backend, options.profile);
           if (!judgement.mismatch) continue;
           if (how.keeps_evidence) result.evidence = evidence_of(model, oracle, inputs, backend.outputs());
           return report_wrong(result, *judgement.mismatch);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runner/specimen.h"
+
 namespace opsmith {
 
 /// Larger tensors are not kept with a failure; its replay line makes them again.
@@ -33,6 +35,14 @@ std::shared_ptr<const Evidence> evidence_of(const Model& model, const Oracle& or
 void record(Result& result, const BackendFailure& failure) {
   result.verdict = verdict_of(failure.kind);
   result.reason = failure.what();
+}
+
+Judgement judge_run(const Oracle& oracle, const Graph& graph, Backend& backend, const Profile& profile,
+                    bool measures_ulp) {
+  Judgement judgement = oracle.judge(backend.inputs(), backend.outputs(), measures_ulp);
+  if (judgement.mismatch && backend.info().finite_only && meets_nan(graph, backend.inputs(), profile))
+    return {.outputs = std::vector<Coverage>(judgement.outputs.size(), {.size = 1})};
+  return judgement;
 }
 
 void report_wrong(Result& result, const Mismatch& mismatch) {

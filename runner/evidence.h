@@ -23,6 +23,10 @@ Inputs stored_inputs(const DataSet& data);
 std::shared_ptr<const Evidence> evidence_of(const Model& model, const Oracle& oracle, const Inputs& inputs,
                                             std::span<const Tensor> observed);
 
+/// Judges the backend's last run. A run that the backend's own assumptions rule out shows nothing.
+Judgement judge_run(const Oracle& oracle, const Graph& graph, Backend& backend, const Profile& profile,
+                    bool measures_ulp = false);
+
 void report_wrong(Result& result, const Mismatch& mismatch);
 void record(Result& result, const BackendFailure& failure);
 void count_compile(Result& result, const Timing& timing);

@@ -1,6 +1,10 @@
 #include "runner/specimen.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "ops/edits.h"
+#include "runner/exposure.h"
 
 namespace opsmith {
 namespace {
@@ -35,6 +39,16 @@ Graph evaluated(const Graph& specimen, const Profile& profile, Tensor OutputBoun
   }
   graph.outputs = specimen.outputs;
   return graph;
+}
+
+bool meets_nan(const Graph& graph, std::span<const Tensor> inputs, const Profile& profile) {
+  if (exposed_bytes(graph) > most_exposed_bytes) return false;
+  const Graph all =
+      evaluated(specimen_of(graph, {inputs.begin(), inputs.end()}), profile, &OutputBounds::high);
+  return std::ranges::any_of(all.values, [](const Value& value) {
+    return value.contents && is_float(value.type.dtype) &&
+           std::ranges::any_of(value.contents->reals(), [](double element) { return std::isnan(element); });
+  });
 }
 
 Result run_specimen(const Graph& specimen, Backend& backend, const CheckOptions& options,

@@ -14,6 +14,9 @@ Graph specimen_of(const Graph& graph, const std::vector<Tensor>& inputs);
 Graph evaluated(const Graph& specimen, const Profile& profile,
                 Tensor OutputBounds::* values = &OutputBounds::example);
 
+/// Whether some value on the way must be NaN. A compiler that assumes there is none may then give anything.
+bool meets_nan(const Graph& graph, std::span<const Tensor> inputs, const Profile& profile);
+
 /// Builds a specimen and judges one run of it.
 Result run_specimen(const Graph& specimen, Backend& backend, const CheckOptions& options,
                     const Recheck& how = {});

@@ -25,8 +25,8 @@ void read_frame(std::istream& file, const Graph& graph, const DataSet& frame) {
 }
 
 void judge_frame(Result& result, const Model& model, const Oracle& oracle, const DataSet& frame,
-                 Backend& backend) try {
-  const Judgement judgement = oracle.judge(frame.inputs, backend.outputs());
+                 Backend& backend, const Profile& profile) try {
+  const Judgement judgement = judge_run(oracle, model.graph, backend, profile);
   if (judgement.mismatch) {
     report_wrong(result, *judgement.mismatch);
     result.evidence = evidence_of(model, oracle, stored_inputs(frame), {});
@@ -90,7 +90,7 @@ void stream(const Case& subject, const FrameFile& frames, uint64_t count, const 
     try {
       stored_inputs(frame).write(backend.inputs());
       count_run(result, backend.run());
-      judge_frame(result, model, oracle, frame, backend);
+      judge_frame(result, model, oracle, frame, backend, options.check.profile);
     } catch (const BackendFailure& failure) {
       record(result, failure);
       result.evidence = evidence_of(model, oracle, stored_inputs(frame), {});

@@ -34,10 +34,6 @@ Operator activation(const char* name, Formula formula, std::vector<Options> attr
               }};
 }
 
-Term attribute(const Expansion& call, const char* name, const Term& like) {
-  return coefficient(like, call.real(name));
-}
-
 Term at_least(const Term& x, double bound) { return node("Max", {x, x.scalar(bound)}); }
 Term at_most(const Term& x, double bound) { return node("Min", {x, x.scalar(bound)}); }
 

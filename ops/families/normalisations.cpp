@@ -41,7 +41,7 @@ Moments moments(const Expansion& call, const Term& x, const Ints& axes) {
 }
 
 Term deviation_of(const Expansion& call, const Term& variance) {
-  return node("Sqrt", {variance + coefficient(variance, call.real("epsilon"))});
+  return node("Sqrt", {variance + attribute(call, "epsilon", variance)});
 }
 
 Term plus(const Term& x, const Term& bias) { return bias ? x + cast(bias, x.dtype()) : x; }

@@ -80,6 +80,14 @@ TEST(Latitude, TheCeilingOfAWideValueIsRoundedAfterwards) {
   EXPECT_FALSE(allows(builder, ceiling, halves({1}, {4112})));
 }
 
+TEST(Latitude, ADefaultInFloat64MayBeTheDecimalOfTheText) {
+  const Tensor half = Tensor::filled({DType::float64, {1}}, 0.5);
+  const Interval by_default = reals({"HardSigmoid", {half}}).at(0);
+  EXPECT_TRUE(by_default.contains(0.6));
+  EXPECT_TRUE(by_default.contains((0.5 * 0.2F) + 0.5));
+  EXPECT_FALSE(reals({"HardSigmoid", {half}, {{"alpha", double{0.2F}}}}).at(0).contains(0.6));
+}
+
 TEST(Latitude, ARegionNeedsAnImageToLieIn) {
   const Tensor no_images({DType::float32, {0, 1, 1, 1}});
   EXPECT_THROW(reals({"RoiAlign", {no_images, floats({1, 4}, {0, 0, 1, 1}), Tensor({DType::int64, {1}})}}),
