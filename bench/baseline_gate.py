@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Tries the performance gate against the real clock, on 32 cache-resident and 8 memory-bound graphs.
 
-One baseline is stored first. Then unchanged and slowed runs take turns, every third of each kind beside a busy
-process. Anything but `slow` on a slowed kernel is a miss. Build the target `opsmith_slowed` first.
+One baseline is stored first. Then unchanged and slowed runs take turns, every third of each kind beside a
+busy process. Anything but `slow` on a slowed kernel is a miss. Build the target `opsmith_slowed` first.
 """
 
 import argparse

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Kills pairs of simultaneous `baseline update` runs at random moments, and reads the file after each pair.
 
-The file starts with AKG's imported history, and the updates come from stored results, so that most of each run
-is spent on the file itself.
+The file starts with AKG's imported history, and the updates come from stored results, so that most of each
+run is spent on the file itself.
 """
 
 import argparse

@@ -69,8 +69,7 @@ Json finding_fields(const Group& finding, const fs::path& results) {
   try {
     const Graph graph = read_model(file).graph;
     fields["drawing"] = graph_drawing(graph, guilty_node(graph, example));
-  } catch (
-      const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the finding stands without a picture.
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it goes without a picture.
   }
   return fields;
 }
