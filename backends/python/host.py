@@ -28,11 +28,11 @@ OK, UNSUPPORTED, ERROR, WRONG, LOST = range(5)
 DLPACK_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat"}
 DLPACK_NAMES = {
     6: "bool",
-    10: "float8_e4m3fn",
-    11: "float8_e4m3fnuz",
-    12: "float8_e5m2",
-    13: "float8_e5m2fnuz",
-    17: "float4_e2m1fn",
+    10: "float8e4m3fn",
+    11: "float8e4m3fnuz",
+    12: "float8e5m2",
+    13: "float8e5m2fnuz",
+    17: "float4e2m1",
 }
 
 

@@ -148,6 +148,25 @@ TEST_F(Backends, TheExampleModuleIsJudgedAndAFaultInItGetsAReproducer) {
   EXPECT_EQ(shell(repro).status, 0);
 }
 
+TEST_F(Backends, AReproducerTakesTheTypesThatNumPyLacks) {
+  files_.write("zeros.py", R"(
+import numpy
+class prepare:
+    def __init__(self, model, device): pass
+    def run(self, inputs): return [numpy.zeros_like(inputs[0])]
+)");
+  for (const char* dtype : {"bfloat16", "float8e4m3fnuz", "int4", "float4e2m1"}) {
+    expect(
+        1,
+        fmt::format(
+            "fuzz identity --shape 9 --dtype {} --cases 1 --seed 1 --backend python:module=zeros,python={}",
+            dtype, python_of("tvm")));
+    EXPECT_THAT(shell(python_of("tvm") + ' ' + shell_line({findings().at(0) / "repro.py"})).out,
+                HasSubstr(" wrong)"))
+        << dtype;
+  }
+}
+
 class TvmRemote : public Program {
  protected:
   static std::string server(const char* module, uint16_t port) {

@@ -41,7 +41,7 @@ class Failed(Exception):
 
 @dataclass(frozen=True)
 class Port:
-    dtype_name: str
+    dtype_name: str  # As opsmith spells it.
     bits: int
     shape: tuple[int, ...]
 
@@ -51,9 +51,10 @@ class Port:
 
     @property
     def dtype(self) -> Any:
-        if self.bits == 4 or "_" in self.dtype_name or self.dtype_name == "bfloat16":
+        if self.bits == 4 or self.dtype_name.startswith(("bfloat", "float8")):
+            name = re.sub(r"(?<=\d)e(?=\d)", "_e", self.dtype_name).replace("e2m1", "e2m1fn")
             try:
-                return np.dtype(getattr(importlib.import_module("ml_dtypes"), self.dtype_name))
+                return np.dtype(getattr(importlib.import_module("ml_dtypes"), name))
             except ImportError:
                 raise Unsupported(f"{self.dtype_name} needs the package ml_dtypes") from None
         return np.dtype(self.dtype_name)
