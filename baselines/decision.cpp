@@ -187,7 +187,10 @@ Ruling appraise(std::span<const Sample> samples, const Criteria& criteria) {
 bool goes_on(const Ruling& ruling, size_t rounds, Seconds spent, const Criteria& criteria) {
   const auto repeats = static_cast<int>(rounds) / criteria.rounds;
   if (repeats == 0) return true;
-  return !ruling.is_settled && (repeats < suspect_repeats || (repeats < most_repeats && spent < quick));
+  // Between two builds little but noise hides a change, so more rounds do decide a case that looks slower.
+  const int patience = criteria.is_interleaved && ruling.verdict == Verdict::inconclusive ? 4 : 1;
+  return !ruling.is_settled &&
+         (repeats < suspect_repeats || (repeats < patience * most_repeats && spent < patience * quick));
 }
 
 double ratio_without_drift(const Measurement& now, const Measurement& baseline) {

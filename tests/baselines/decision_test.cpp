@@ -80,6 +80,13 @@ TEST(Decision, ASteadyCaseLeavesEarlyAndASuspectIsMeasuredAgain) {
   EXPECT_EQ(check({}, {.disturbed_rounds = 7}).ruling.verdict, Verdict::pass);
 }
 
+TEST(Decision, BetweenTwoBuildsAnUndecidedCaseGetsMoreRounds) {
+  const Ruling undecided{.verdict = Verdict::inconclusive, .is_settled = false};
+  EXPECT_FALSE(goes_on(undecided, 100, {}, usual));
+  EXPECT_TRUE(goes_on(undecided, 100, {}, {.is_interleaved = true}));
+  EXPECT_FALSE(goes_on(undecided, 400, {}, {.is_interleaved = true}));
+}
+
 TEST(Decision, RoundsOnASharedCoreDoNotCount) {
   EXPECT_EQ(check({}, {.crowded_rounds = 1000}).ruling.verdict, Verdict::pass);
   EXPECT_EQ(check({.crowded_rounds = 12}, {.kernel = 1.15, .crowded_rounds = 12}).ruling.verdict,
