@@ -5,7 +5,9 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+import zlib
 from collections.abc import Sequence
+from pathlib import Path
 from traceback import FrameSummary
 
 import onnx
@@ -24,7 +26,10 @@ class Compiler(Adapter):
             raise Failed(f"{name} is no ONNX backend: it has no function prepare")
         if not getattr(self.backend, "supports_device", bool)(self.device):
             raise Failed(f"{name} does not support the device {self.device}")
-        self.version = str(getattr(sys.modules[name.partition(".")[0]], "__version__", "unknown"))
+        # What a backend supports is cached by its version, which its authors do not raise at every edit.
+        source = Path(self.backend.__file__ or "").read_bytes()
+        release = getattr(sys.modules[name.partition(".")[0]], "__version__", "0")
+        self.version = f"{release}+{zlib.crc32(source):08x}"
 
     def load(self) -> None:
         """Few modules say in `is_compatible` all that they lack, so the answer takes a whole build."""
