@@ -91,10 +91,10 @@ int serve(Pipes pipes, const OpsmithPlugin* adapter) noexcept try {
   if (adapter != nullptr) channel.send(Reply{});  // To the request that made this process Python.
   for (;;) {
     std::string payload;
-    Request request = channel.receive_request(payload);
+    const Request request = channel.receive_request(payload);
     if (request.command == Command::stop) return 0;
     channel.send(request.command == Command::python ? become_python(request, pipes)
-                                                    : host.serve(std::move(request), payload));
+                                                    : host.serve(request, payload));
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "opsmith-worker: %s\n", error.what());

@@ -26,7 +26,7 @@ std::string_view by_type(DType dtype, std::string_view logical, std::string_view
 
 Emitted mod(Op x) {
   HloProgram& p = x.program;
-  const Emitted rest = p.map("remainder", {x[0], x[1]});
+  Emitted rest = p.map("remainder", {x[0], x[1]});
   if (x.flag("fmod") || is_unsigned(x.dtype())) return rest;
   const Emitted signs_differ = p.compare("NE", p.compare("LT", rest, 0), p.compare("LT", x[1], 0));
   return p.select(p.map("and", {signs_differ, p.compare("NE", rest, 0)}), p.map("add", {rest, x[1]}), rest);
