@@ -25,7 +25,9 @@ class TorchProgram {
  public:
   Emitted input(const TensorType& type) {
     require_plain(type.dtype);
-    return {parameters_.emplace_back(fmt::format("x{}", parameters_.size())), type};
+    const std::string& name = parameters_.emplace_back(fmt::format("x{}", parameters_.size()));
+    // Dynamo takes a scalar argument for a Python number, and builds again for NaN. So it comes as a vector.
+    return type.shape.empty() ? let(type, "{}.reshape([])", name) : Emitted{name, type};
   }
 
   Emitted constant(const Tensor& contents) {

@@ -85,6 +85,10 @@ TEST_F(Backends, ANanThatTvmAssumesAwayIsNotJudged) {
   EXPECT_EQ(results().at("nan.json").at("verdict"), "pass");
 }
 
+TEST_F(Backends, DynamoNeedNotBuildAgainForAScalarThatIsNan) {
+  expect(0, "fuzz add --shape [] --shape [] --dtype float64 --cases 12 --seed 1 --jobs 1 --backend inductor");
+}
+
 TEST_F(Backends, Expm1OfASubnormalNumberMayBeThatNumber) {
   expect(0, "fuzz expm1 --dtype float64 --cases 5 --seed 0 --jobs 1 --backend xla");
 }

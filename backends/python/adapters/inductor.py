@@ -47,7 +47,7 @@ class Compiler(Adapter):
             self.version = torch.__version__
 
     def zeros(self, port: Port) -> torch.Tensor:
-        return torch.zeros(port.shape, dtype=getattr(torch, port.dtype_name), device=self.device)
+        return torch.zeros(port.shape or (1,), dtype=getattr(torch, port.dtype_name), device=self.device)
 
     def load(self) -> None:
         """What PyTorch does not run eagerly, it does not offer."""
@@ -90,7 +90,7 @@ class Compiler(Adapter):
         if value.size == 0:
             return self.zeros(port)
         flat = torch.from_numpy(value.reshape(-1).view(np.uint8)).view(getattr(torch, port.dtype_name))
-        return flat.reshape(port.shape).detach().to(self.device)
+        return flat.reshape(port.shape or (1,)).detach().to(self.device)
 
     def run(self, inputs: list[Array]) -> Sequence[Array]:
         arguments = [self.tensor_of(value, port) for value, port in zip(inputs, self.model.inputs)]
