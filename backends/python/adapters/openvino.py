@@ -26,7 +26,8 @@ class Compiler(Adapter):
     narrow_integers = True
     refusal = re.compile(
         # Its operators state what they ask of their operands.
-        rf"No conversion rule|must (be|have)|should (be|have)|supports|requires|is zero|Expected|{Adapter.refusal.pattern}",
+        "No conversion rule|(must|should) (be|have)|supports|requires|is zero|Expected|"
+        + Adapter.refusal.pattern,
         re.IGNORECASE,
     )
 
