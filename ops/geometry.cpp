@@ -59,6 +59,10 @@ Ints reduced_axes(const Call& call) {
   return axes.empty() && !call.flag("noop_with_empty_axes") ? first_integers(call.rank()) : axes;
 }
 
+Window pooling_window(const Call& call) {
+  return sliding_window(call, spatial(call.shape()), call.integers("kernel_shape"));
+}
+
 std::vector<Run> self_padding(int64_t extent, int64_t before, int64_t after, const std::string& mode) {
   const int64_t cut = std::max<int64_t>(-before, 0);
   const int64_t kept = extent - cut - std::max<int64_t>(-after, 0);

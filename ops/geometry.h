@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "numerics/movement.h"
-#include "ops/call.h"
+#include "ops/window.h"
 
 // What the parameters of operators come to, for their records and for emitters alike.
 
@@ -16,6 +16,7 @@ std::vector<Run> slices_of(const Call& call);
 std::vector<std::pair<int64_t, int64_t>> pads_of(const Call& call);
 /// An axis that is padded with its own elements, once negative amounts have been cut off.
 std::vector<Run> self_padding(int64_t extent, int64_t before, int64_t after, const std::string& mode);
+Window pooling_window(const Call& call);
 /// No axes means all of them, unless noop_with_empty_axes says none.
 Ints reduced_axes(const Call& call);
 

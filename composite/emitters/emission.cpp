@@ -33,10 +33,6 @@ int64_t trailing_padding(const WindowAxis& axis) {
   return axis.after >= least && axis.after < least + axis.stride ? axis.after : least;
 }
 
-Window pooling_window(const Call& call) {
-  return sliding_window(call, spatial(call.shape()), call.integers("kernel_shape"));
-}
-
 Tensor self_padding_indices(int64_t extent, int64_t before, int64_t after, const std::string& mode) {
   Ints indices;
   for (const Run& run : self_padding(extent, before, after, mode)) {

@@ -96,7 +96,6 @@ DType power_type(const Call& call);
 Tensor extreme_of(DType dtype, bool greatest);
 /// The padding after an axis that makes a window which rounds down take just `count` places.
 int64_t trailing_padding(const WindowAxis& axis);
-Window pooling_window(const Call& call);
 /// `self_padding` as indices.
 Tensor self_padding_indices(int64_t extent, int64_t before, int64_t after, const std::string& mode);
 

@@ -6,16 +6,13 @@
 #include "numerics/movement.h"
 #include "numerics/rounding.h"
 #include "numerics/sums.h"
+#include "ops/geometry.h"
 #include "ops/latitude.h"
 #include "ops/rules.h"
 #include "ops/window_draw.h"
 
 namespace opsmith::families {
 namespace {
-
-Window pool_window(const Call& call) {
-  return sliding_window(call, spatial(call.shape()), call.integers("kernel_shape"));
-}
 
 void draw_pool(Draw& draw) {
   const Shape image = draw_image(draw);
@@ -28,7 +25,7 @@ TensorType pool_type(const Call& call) {
   require_rank(call, 0, 3);
   validate(call.integers("kernel_shape"));
   return {call.dtype(),
-          joined({call.shape()[0], call.shape()[1]}, each(pool_window(call), &WindowAxis::count))};
+          joined({call.shape()[0], call.shape()[1]}, each(pooling_window(call), &WindowAxis::count))};
 }
 
 void draw_global_pool(Draw& draw) { draw.operand_shaped(0, draw_image(draw, 2)); }
@@ -48,7 +45,7 @@ int64_t window_size(const Call& call) {
 Lazy windows(const Call& call, const Lazy& x, double padding) {
   const int64_t results = call.result().size();
   if (is_global(call)) return reshaped(x, {results, window_size(call), 1});
-  const Lazy all = reshaped(patches(x, 2, pool_window(call), scalar(x->dtype(), padding)),
+  const Lazy all = reshaped(patches(x, 2, pooling_window(call), scalar(x->dtype(), padding)),
                             {1, results, window_size(call)});
   return transposed(all, {0, 2, 1});
 }
@@ -56,7 +53,7 @@ Lazy windows(const Call& call, const Lazy& x, double padding) {
 /// For each place of the window, how many of its taps lie on the image, or on that and its padding.
 Tensor tap_counts(const Call& call, bool with_padding) {
   Reals counts{is_global(call) ? static_cast<double>(window_size(call)) : 1};
-  for (const WindowAxis& axis : is_global(call) ? Window{} : pool_window(call)) {
+  for (const WindowAxis& axis : is_global(call) ? Window{} : pooling_window(call)) {
     const auto taps_before = [&](int64_t place, int64_t end) {
       return std::clamp<int64_t>((end - axis.coordinate(place, 0) + axis.dilation - 1) / axis.dilation, 0,
                                  axis.taps);
