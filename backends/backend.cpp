@@ -51,6 +51,7 @@ std::byte Backend::poison() const { return supervisor_->poison(); }
 Seconds Backend::time(Seconds budget) { return supervisor_->time(budget); }
 Seconds Backend::calibrate(worker::Probe probe) { return supervisor_->calibrate(probe); }
 std::span<const std::byte> Backend::take_coverage() { return supervisor_->take_coverage(); }
+const Timing& Backend::spent() const { return supervisor_->spent(); }
 void Backend::renew() { supervisor_->renew(); }
 void Backend::release_memory(int64_t reserve_bytes) { supervisor_->release_memory(reserve_bytes); }
 

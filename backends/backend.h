@@ -110,6 +110,9 @@ class Backend {
   /// fixed number of counters. Empty if it is not instrumented. It ends the life of the tensors above.
   std::span<const std::byte> take_coverage();
 
+  /// The sum over all compilations and runs so far, failed ones too.
+  const Timing& spent() const;
+
   /// Ends the worker, so that the next `compile` gets one whose memory no earlier case has corrupted.
   void renew();
 

@@ -106,6 +106,7 @@ Timing Supervisor::ask(const worker::Request& request, std::string_view payload,
   using std::chrono::nanoseconds;
   const worker::Reply reply = link_.ask(request, payload, limits, fetched);
   const Timing timing{nanoseconds(reply.wall_ns), nanoseconds(reply.cpu_ns), nanoseconds(reply.device_ns)};
+  spent_ = {spent_.wall + timing.wall, spent_.cpu + timing.cpu, spent_.device + timing.device};
   switch (reply.outcome) {
     case Outcome::ok:
       return timing;

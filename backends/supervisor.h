@@ -43,6 +43,7 @@ class Supervisor {
   std::byte poison() const;
   Seconds time(Seconds budget);
   Seconds calibrate(worker::Probe probe);
+  const Timing& spent() const { return spent_; }
   std::span<const std::byte> take_coverage();
   /// A compiler in Python takes seconds to start, which would be most of a run that finds many faults.
   void renew() {
@@ -74,6 +75,7 @@ class Supervisor {
   worker::Request compile_;
   std::string model_;
   Limits limits_;
+  Timing spent_;
   bool compiled_ = false;
   int runs_ = 0;
   size_t input_bytes_ = 0;

@@ -3,10 +3,12 @@
 
 #include "cli/commands.h"
 #include "report/log.h"
+#include "runner/machine.h"
 #include "runner/replay.h"
 
 int main(int argc, char** argv) {
   using namespace opsmith;
+  keep_heap_warm();
   start_log(Verbosity::normal);
   (void)std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then a failed write, like a full disk.
   try {

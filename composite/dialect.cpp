@@ -314,9 +314,9 @@ std::string composite_operator(const std::string& name, int opset) {
   const std::string key = lookup_key(name);
   if (key == "custom") fail<NoReference>("a Custom node holds source code, which opsmith never runs");
   // ONNX got an operator of this name long after AKG.
-  if (key == "cumprod" && onnx_signature("CumProd", opset) == nullptr) return "CumulativeProduct";
+  if (key == "cumprod" && Versions("CumProd").in(opset) == nullptr) return "CumulativeProduct";
   if (const Operator* op = find_operator(name)) return op->name;
-  if (onnx_signature(name, opset) != nullptr) fail<NoReference>("opsmith has no reference for {}", name);
+  if (Versions(name).in(opset) != nullptr) fail<NoReference>("opsmith has no reference for {}", name);
   return operator_named(name).name;
 }
 

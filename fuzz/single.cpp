@@ -30,7 +30,7 @@ Graph single_node(const Operator& op, int opset, const Wishes& wishes, Choices& 
   }
   std::vector<ValueId> operands;
   for (const auto& operand : plan.operands) {
-    const std::string name = fmt::format("x{}", operands.size());
+    const std::string name = 'x' + std::to_string(operands.size());
     if (!operand) {
       operands.push_back(absent);
     } else if (operand->contents && !operand->is_fixed_input) {

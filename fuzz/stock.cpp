@@ -56,10 +56,9 @@ std::optional<Graph> Stock::draw_node(const Operator& op, int opset, Wishes wish
     std::vector<const Binding*> fitting;
     std::vector<const Binding*> usual;
     for (const Binding& binding : support_->bindings(op, opset)) {
-      const auto prefers = preference_for(binding);
-      const auto first_is = [&](DType dtype) {
-        return !signature->operands.empty() && prefers(signature->operands[0], dtype);
-      };
+      const auto first =
+          signature->operands.empty() ? binding.end() : binding.find(signature->operands[0].type_name);
+      const auto first_is = [&](DType dtype) { return first != binding.end() && first->second == dtype; };
       if (!wishes.dtypes.empty() && !first_is(wishes.dtypes[0])) continue;
       fitting.push_back(&binding);
       if (first_is(DType::float32)) usual.push_back(&binding);
@@ -84,7 +83,7 @@ Tensor draw_contents(const TensorType& type, const Domain& domain, double specia
     return Tensor::filled(type, value);
   const Tensor contents(type);
   Values values(contents, domain, {}, own);
-  for (int64_t i = 0; i < type.size(); ++i) values.ordinary(i);
+  fill_densely(contents, own, [&](int64_t i) { values.ordinary(i); });
   return contents;
 }
 

@@ -21,8 +21,16 @@ constexpr int draws_per_binding = 8;
 constexpr int most_repeats = 2;
 constexpr size_t most_bindings = 2048;
 
-std::string version_key(const Operator& op, const Signature& signature) {
-  return fmt::format("{}-{}", op.name, signature.since_opset);
+/// Each version of each standard operator, by the like of `Add-14`.
+std::map<std::string, const Signature*> all_versions() {
+  std::map<std::string, const Signature*> versions;
+  for (const Operator& op : all_operators()) {
+    for (const int opset : op.is_standard() ? opsets_of(op) : std::vector<int>{}) {
+      const Signature* const signature = op.signature_in(opset);
+      versions[fmt::format("{}-{}", op.name, signature->since_opset)] = signature;
+    }
+  }
+  return versions;
 }
 
 Binding binding_of(const Graph& graph, const Node& node) {
@@ -139,11 +147,12 @@ Support Support::probe(RunOptions options) {
     run_cases({probes.size(), make}, options, sink);
     std::erase_if(probes, [&](const Probe& probe) {
       // What always fails in some other way is no gap but a bug, for the run to find.
+      // A crash costs a new worker, so it is not asked for again.
       const bool is_taken = probe.verdict == Verdict::pass || probe.verdict == Verdict::wrong ||
+                            (probe.verdict == Verdict::crash && !probe.was_refused) ||
                             (round == draws_per_binding && !probe.was_refused && !probe.drawn.empty());
       if (!is_taken) return probe.repeats == most_repeats;
-      std::vector<Binding>& known =
-          support.bindings_[version_key(*probe.op, *probe.op->signature_in(probe.opset))];
+      std::vector<Binding>& known = support.bindings_[probe.op->signature_in(probe.opset)];
       if (!std::ranges::contains(known, probe.drawn)) known.push_back(probe.drawn);
       if (probe.verdict == Verdict::pass) support.opsets_.insert(probe.opset);
       return true;
@@ -158,7 +167,9 @@ Support Support::of(const RunOptions& options) {
   try {
     const auto cached = nlohmann::json::parse(std::ifstream(file));
     cached.at("opsets").get_to(support.opsets_);
-    cached.at("bindings").get_to(support.bindings_);
+    for (const auto& [name, signature] : all_versions()) {
+      if (cached.at("bindings").contains(name)) cached["bindings"][name].get_to(support.bindings_[signature]);
+    }
     return support;
   } catch (const nlohmann::json::exception&) {
     support = probe(options);
@@ -166,7 +177,9 @@ Support Support::of(const RunOptions& options) {
   require(!support.opsets_.empty() || options.stopped(), "{} ran none of the operators",
           options.backend->text());
   try {
-    const nlohmann::json fields = {{"opsets", support.opsets_}, {"bindings", support.bindings_}};
+    nlohmann::json fields = {{"opsets", support.opsets_}};
+    for (const auto& [name, signature] : all_versions())
+      fields["bindings"][name] = support.bindings_[signature];
     if (!file.empty() && !options.stopped()) Replacement(file).commit(fields.dump());
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the next run probes again.
   }
@@ -175,8 +188,7 @@ Support Support::of(const RunOptions& options) {
 
 const std::vector<Binding>& Support::bindings(const Operator& op, int opset) const {
   static const std::vector<Binding> none;
-  const Signature* const signature = op.signature_in(opset);
-  const auto found = signature == nullptr ? bindings_.end() : bindings_.find(version_key(op, *signature));
+  const auto found = bindings_.find(op.signature_in(opset));
   return found == bindings_.end() ? none : found->second;
 }
 

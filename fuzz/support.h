@@ -1,9 +1,11 @@
 #pragma once
 
+#include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
 #include <functional>
-#include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "ops/operator.h"
@@ -12,7 +14,7 @@
 namespace opsmith {
 
 /// A type for each of a signature's type names.
-using Binding = std::map<std::string, DType>;
+using Binding = boost::container::small_flat_map<std::string, DType, 4>;
 
 /// For `Wishes::prefers`.
 std::function<bool(const Formal&, DType)> preference_for(const Binding& binding);
@@ -32,7 +34,7 @@ class Support {
   static Support probe(RunOptions options);
 
   std::set<int> opsets_;
-  std::map<std::string, std::vector<Binding>> bindings_;  ///< By the like of `Add-14`.
+  std::unordered_map<const Signature*, std::vector<Binding>> bindings_;
 };
 
 }  // namespace opsmith

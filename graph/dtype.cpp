@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <limits>
 #include <vector>
 
@@ -49,12 +48,6 @@ constexpr auto dtypes = std::to_array<DTypeInfo>({
     {complex64, "complex64", "complex64", Kind::complex, 64, {}},
 });
 
-constexpr auto by_code = [] {
-  std::array<const DTypeInfo*, 32> table{};
-  for (const DTypeInfo& entry : dtypes) table.at(std::to_underlying(entry.dtype)) = &entry;
-  return table;
-}();
-
 constexpr auto short_names = std::to_array<std::pair<std::string_view, DType>>({
     {"boolean", boolean},
     {"half", float16},
@@ -75,16 +68,13 @@ constexpr auto short_names = std::to_array<std::pair<std::string_view, DType>>({
     {"u64", uint64},
 });
 
-double power_of_two(int exponent) {
-  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52U);
-}
-
 }  // namespace
 
-double FloatFormat::epsilon() const { return power_of_two(1 - precision); }
-double FloatFormat::min_normal() const { return power_of_two(min_exponent); }
-
-const DTypeInfo& info(DType dtype) { return *by_code[std::to_underlying(dtype)]; }
+constinit const std::array<const DTypeInfo*, 32> dtypes_by_code = [] {
+  std::array<const DTypeInfo*, 32> table{};
+  for (const DTypeInfo& entry : dtypes) table.at(std::to_underlying(entry.dtype)) = &entry;
+  return table;
+}();
 
 std::span<const DTypeInfo> all_dtypes() { return dtypes; }
 
@@ -102,8 +92,8 @@ DType parse_dtype(std::string_view name) {
 }
 
 std::optional<DType> dtype_from_onnx(int64_t code) {
-  if (code < 0 || code >= std::ssize(by_code) || by_code[code] == nullptr) return std::nullopt;
-  return by_code[code]->dtype;
+  if (code < 0 || code >= std::ssize(dtypes_by_code) || dtypes_by_code[code] == nullptr) return std::nullopt;
+  return dtypes_by_code[code]->dtype;
 }
 
 Int128 lowest_integer(DType dtype) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 namespace opsmith {
 
@@ -40,14 +43,19 @@ enum class Kind : uint8_t { boolean, signed_integer, unsigned_integer, floating,
 /// How a float type spends its highest codes.
 enum class Specials : uint8_t { ieee, nan_at_top, nan_at_negative_zero, none };
 
+/// For the exponents of normal doubles.
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52U);
+}
+
 struct FloatFormat {
   int precision = 0;     ///< Significand bits, the implicit one included.
   int min_exponent = 0;  ///< Of the smallest normal number.
   double max = 0;        ///< The largest finite number.
   Specials specials = Specials::ieee;
 
-  double epsilon() const;  ///< One ULP of 1.
-  double min_normal() const;
+  double epsilon() const { return power_of_two(1 - precision); }  ///< One ULP of 1.
+  double min_normal() const { return power_of_two(min_exponent); }
   double min_subnormal() const { return min_normal() * epsilon(); }
 };
 
@@ -60,7 +68,10 @@ struct DTypeInfo {
   FloatFormat format;  ///< Floats only.
 };
 
-const DTypeInfo& info(DType dtype);
+/// Null where ONNX has a type that opsmith lacks.
+extern const std::array<const DTypeInfo*, 32> dtypes_by_code;
+
+inline const DTypeInfo& info(DType dtype) { return *dtypes_by_code[std::to_underlying(dtype)]; }
 std::span<const DTypeInfo> all_dtypes();
 
 /// Takes NumPy's and ONNX's names and the usual short ones (`f32`, `fp16`, `half`), in any case.

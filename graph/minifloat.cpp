@@ -31,7 +31,7 @@ double ulp_at(double value, const FloatFormat& format) { return binade(value, fo
 double round_to_precision(double value, const FloatFormat& format) {
   if (!std::isfinite(value)) return value;
   const double ulp = ulp_at(value, format);
-  return std::nearbyint(value / ulp) * ulp;
+  return std::rint(value / ulp) * ulp;
 }
 
 double decode_minifloat(uint32_t code, const DTypeInfo& type) {
@@ -42,9 +42,9 @@ double decode_minifloat(uint32_t code, const DTypeInfo& type) {
     return sign * std::numeric_limits<double>::infinity();
   }
   const uint32_t implicit_one = 1U << (format.precision - 1);
-  const int exponent = static_cast<int>(magnitude / implicit_one);
-  const uint32_t significand = (magnitude % implicit_one) + (exponent > 0 ? implicit_one : 0);
-  const double value = std::ldexp(significand * format.min_subnormal(), std::max(exponent - 1, 0));
+  const int exponent = static_cast<int>(magnitude >> (format.precision - 1));
+  const uint32_t significand = (magnitude & (implicit_one - 1)) + (exponent > 0 ? implicit_one : 0);
+  const double value = significand * format.min_subnormal() * power_of_two(std::max(exponent - 1, 0));
   const bool is_nan = value > format.max || (format.specials != Specials::none && code == nan_code(type));
   return is_nan ? std::numeric_limits<double>::quiet_NaN() : sign * value;
 }
@@ -53,14 +53,18 @@ uint32_t encode_minifloat(double value, const DTypeInfo& type) {
   const FloatFormat& format = type.format;
   if (std::isnan(value)) return nan_code(type);
   const uint32_t sign = std::signbit(value) ? sign_bit(type) : 0;
-  const double magnitude = round_to_precision(std::abs(value), format);
-  if (magnitude > format.max)
-    return sign | (format.specials == Specials::ieee ? infinity_code(type) : nan_code(type));
-  if (magnitude == 0 && format.specials == Specials::nan_at_negative_zero) return 0;
-  const double start = binade(magnitude, format);
-  const auto binades_below = static_cast<uint32_t>(std::ilogb(start) - format.min_exponent);
-  return sign | ((binades_below << (format.precision - 1)) +
-                 static_cast<uint32_t>(magnitude / start / format.epsilon()));
+  const uint32_t beyond = sign | (format.specials == Specials::ieee ? infinity_code(type) : nan_code(type));
+  if (std::abs(value) >= 2 * format.max) return beyond;
+  // Adding a number whose last place is the format's rounds to that, and leaves the significand in the low
+  // bits.
+  const double start = binade(value, format);
+  const double lever = start * format.epsilon() * 0x1p52;
+  const double sum = std::abs(value) + lever;
+  if (sum - lever > format.max) return beyond;
+  if (sum == lever && format.specials == Specials::nan_at_negative_zero) return 0;
+  const auto bits = [](double number) { return std::bit_cast<uint64_t>(number); };
+  const uint64_t binades_below = (bits(start) - bits(format.min_normal())) >> 52U;
+  return sign | ((binades_below << (format.precision - 1)) + (bits(sum) - bits(lever)));
 }
 
 }  // namespace opsmith

@@ -19,10 +19,6 @@ std::string_view trimmed(std::string_view text) {
 
 }  // namespace
 
-int64_t element_count(std::span<const int64_t> shape) {
-  return std::ranges::fold_left(shape, int64_t{1}, std::multiplies{});
-}
-
 void validate(const Shape& shape) {
   require(shape.size() <= max_rank, "rank {} is past the limit of {}", shape.size(), max_rank);
   int64_t count = 1;

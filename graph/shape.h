@@ -15,7 +15,11 @@ using Shape = Ints;
 constexpr int64_t max_elements = int64_t{1} << 40;
 constexpr size_t max_rank = 32;
 
-int64_t element_count(std::span<const int64_t> shape);
+inline int64_t element_count(std::span<const int64_t> shape) {
+  int64_t count = 1;
+  for (const int64_t extent : shape) count *= extent;
+  return count;
+}
 
 /// Refuses negative extents, and shapes past the limits above.
 void validate(const Shape& shape);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "graph/errors.h"
@@ -26,6 +27,7 @@ void store(std::byte* data, int64_t index, uint64_t code) {
 /// Out-of-range conversions are undefined in C++, and a file can ask for one.
 Int128 truncated(double value) {
   constexpr double limit = 0x1p100;
+  if (std::abs(value) < 0x1p63) return static_cast<int64_t>(value);  // One instruction.
   return value == value ? static_cast<Int128>(std::clamp(value, -limit, limit)) : 0;
 }
 
@@ -81,7 +83,7 @@ Tensor Tensor::clone() const {
   return copy;
 }
 
-uint64_t Tensor::code(int64_t index) const {
+inline uint64_t Tensor::code(int64_t index) const {
   switch (info(dtype()).bits) {
     case 4:
       return (load<uint8_t>(data_.get(), index / 2) >> (index % 2 * 4)) & 15U;
@@ -96,7 +98,7 @@ uint64_t Tensor::code(int64_t index) const {
   }
 }
 
-void Tensor::set_code(int64_t index, uint64_t code) const {
+inline void Tensor::set_code(int64_t index, uint64_t code) const {
   switch (info(dtype()).bits) {
     case 4: {
       const int64_t shift = index % 2 * 4;
@@ -118,7 +120,8 @@ double Tensor::real(int64_t index) const {
   if (dtype() == DType::float32) return std::bit_cast<float>(static_cast<uint32_t>(code(index)));
   if (dtype() == DType::float64) return std::bit_cast<double>(code(index));
   if (is_float(dtype())) return decode_minifloat(code(index), info(dtype()));
-  return static_cast<double>(integer(index));
+  if (is_unsigned(dtype())) return static_cast<double>(code(index));
+  return static_cast<double>(static_cast<int64_t>(integer(index)));
 }
 
 Int128 Tensor::integer(int64_t index) const {

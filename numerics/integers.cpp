@@ -13,17 +13,13 @@ IntegerRange corners(const IntegerRange& a, const IntegerRange& b, auto operatio
 
 }  // namespace
 
-IntegerRange IntegerArithmetic::wrap(const IntegerRange& x) const {
-  const Int128 low = ((x.low - limits_.low) & (limits_.high - limits_.low)) + limits_.low;
-  return x.high - x.low <= limits_.high - low ? IntegerRange{low, low + (x.high - x.low)} : limits_;
-}
-
 IntegerRange IntegerArithmetic::multiply(const IntegerRange& a, const IntegerRange& b) const {
   // Two uint64 can overflow even 128 signed bits.
   if (std::min(a.high, b.high) > INT64_MAX / 2 && limits_.low == 0) {
     const uint64_t low_bits = static_cast<uint64_t>(a.low) * static_cast<uint64_t>(b.low);
     return a.is_point() && b.is_point() ? IntegerRange::point(low_bits) : limits_;
   }
+  if (a.is_point() && b.is_point()) return fit(IntegerRange::point(a.low * b.low));
   return fit(corners(a, b, [](Int128 x, Int128 y) { return x * y; }));
 }
 

@@ -21,7 +21,10 @@ class IntegerArithmetic {
   }
 
   /// Keeps the low bits, in two's complement.
-  IntegerRange wrap(const IntegerRange& x) const;
+  IntegerRange wrap(const IntegerRange& x) const {
+    const Int128 low = ((x.low - limits_.low) & (limits_.high - limits_.low)) + limits_.low;
+    return x.high - x.low <= limits_.high - low ? IntegerRange{low, low + (x.high - x.low)} : limits_;
+  }
 
   IntegerRange multiply(const IntegerRange& a, const IntegerRange& b) const;
   /// Truncates.

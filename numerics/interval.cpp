@@ -12,14 +12,6 @@ constexpr std::align_val_t cache_line{64};
 
 }  // namespace
 
-Interval hull(const Interval& a, const Interval& b) {
-  return {std::fmin(a.low, b.low), std::fmax(a.high, b.high), a.may_be_nan || b.may_be_nan};
-}
-
-IntegerRange hull(const IntegerRange& a, const IntegerRange& b) {
-  return {std::min(a.low, b.low), std::max(a.high, b.high)};
-}
-
 std::string to_string(const Interval& interval) {
   if (interval.must_be_nan()) return "NaN";
   const std::string numbers = interval.low == interval.high
@@ -46,9 +38,9 @@ void Intervals::reuse(DType dtype, int64_t size) {
   is_unsigned_ = is_unsigned(dtype);
 }
 
-void Intervals::copy(int64_t at, const Intervals& from, int64_t start, int64_t count, int64_t step) {
+void Intervals::copy_planes(int64_t at, const Intervals& from, int64_t start, int64_t count, int64_t step) {
   const auto copy_plane = [&](auto* to, const auto* source) {
-    if (step == 1 && count > 1) {
+    if (step == 1) {
       std::copy_n(source + start, count, to + at);
     } else if (step == 0) {
       std::fill_n(to + at, count, source[start]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -42,8 +43,12 @@ struct IntegerRange {
 };
 
 /// The smallest that holds both.
-Interval hull(const Interval& a, const Interval& b);
-IntegerRange hull(const IntegerRange& a, const IntegerRange& b);
+inline Interval hull(const Interval& a, const Interval& b) {
+  return {std::fmin(a.low, b.low), std::fmax(a.high, b.high), a.may_be_nan || b.may_be_nan};
+}
+inline IntegerRange hull(const IntegerRange& a, const IntegerRange& b) {
+  return {std::min(a.low, b.low), std::max(a.high, b.high)};
+}
 
 /// `[1.5, 1.50001]`, `7`, `NaN`, `[0, 1] or NaN`.
 std::string to_string(const Interval& interval);
@@ -83,12 +88,17 @@ class Intervals {
   }
 
   /// For any type: `count` elements of `from`, every `step`th from `start` on.
-  void copy(int64_t at, const Intervals& from, int64_t start, int64_t count = 1, int64_t step = 1);
+  void copy(int64_t at, const Intervals& from, int64_t start, int64_t count = 1, int64_t step = 1) {
+    constexpr int64_t few = 8;
+    if (count > few) return copy_planes(at, from, start, count, step);
+    for (int64_t i = 0; i < count; ++i) set(at + i, from.real(start + (i * step)));
+  }
   /// For any type: lets element `i` be anything that element `j` of `other` may be, too.
   void include(int64_t i, const Intervals& other, int64_t j);
   void set_anything(int64_t i, DType dtype);
 
  private:
+  void copy_planes(int64_t at, const Intervals& from, int64_t start, int64_t count, int64_t step);
   Int128 decode(double lane) const {
     if (!holds_integers_) return static_cast<int64_t>(lane);
     return is_unsigned_ ? Int128{std::bit_cast<uint64_t>(lane)} : Int128{std::bit_cast<int64_t>(lane)};

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "graph/errors.h"
@@ -34,16 +35,24 @@ class KernelSource final : public WholeSource {
 }  // namespace
 
 std::shared_ptr<Intervals> new_tile(DType dtype, int64_t size) {
-  thread_local std::vector<std::unique_ptr<Intervals>> pool;
+  // An unrolled loop keeps thousands of tiles of a few elements each.
+  constexpr int64_t few = 64;
+  thread_local std::array<std::vector<std::unique_ptr<Intervals>>, 2> pools;
+  auto& pool = pools.at(size <= few ? 0 : 1);
   if (pool.empty()) {
-    auto& fresh = pool.emplace_back(std::make_unique<Intervals>(dtype, tile_size));
+    const int64_t capacity = size <= few ? few : tile_size;
+    auto& fresh = pool.emplace_back(std::make_unique<Intervals>(dtype, capacity));
     // Vector code computes on the lanes past the end too, where stray bits could be slow subnormals.
-    std::fill(fresh->low(), fresh->high() + tile_size + Intervals::padding, 0);
+    std::fill(fresh->low(), fresh->high() + capacity + Intervals::padding, 0);
   }
   Intervals* const tile = pool.back().release();
   pool.pop_back();
   tile->reuse(dtype, size);
-  return {tile, [](Intervals* done) { pool.emplace_back(done); }};
+  return {tile, [&pool](Intervals* done) {
+            constexpr size_t most_spare = 1024;
+            std::unique_ptr<Intervals> owned(done);
+            if (pool.size() < most_spare) pool.push_back(std::move(owned));
+          }};
 }
 
 Source::Source(TensorType type, std::vector<Lazy> operands)

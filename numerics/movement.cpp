@@ -53,13 +53,13 @@ class Splice final : public Source {
  private:
   Tile compute(Request request) override {
     if (plan_) lay_out();
-    std::vector<Piece> parts;
+    parts_.clear();
     for (const Run& run : request) {
       for_each_line(blocks_, run, [&](const int64_t* at, const int64_t* direction, int64_t count) {
-        locate({at[0], at[1], at[2]}, direction, count, parts);
+        locate({at[0], at[1], at[2]}, direction, count, parts_);
       });
     }
-    return assemble(parts, size_of(request));
+    return assemble(parts_, size_of(request));
   }
   Use passed_on(Use use) const override { return use; }
 
@@ -74,11 +74,13 @@ class Splice final : public Source {
   void locate(std::array<int64_t, 3> at, const int64_t* direction, int64_t count,
               std::vector<Piece>& parts) const {
     while (count > 0) {
-      const size_t which = std::ranges::upper_bound(ends_, at[1]) - ends_.begin();
+      const bool are_single = ends_.back() == std::ssize(ends_);
+      const size_t which = are_single ? at[1] : std::ranges::upper_bound(ends_, at[1]) - ends_.begin();
       const auto& [operand, run] = pieces_[which];
       const int64_t within = at[1] - (ends_[which] - run.count);
       const int64_t room = direction[1] > 0 ? run.count - 1 - within : -within;
-      const int64_t length = direction[1] == 0 ? count : std::min(count, (room / direction[1]) + 1);
+      const int64_t length =
+          direction[1] == 0 ? count : std::min(count, (direction[1] == 1 ? room : room / direction[1]) + 1);
       const int64_t extent = operand == Piece::unknown ? 0 : operands()[operand]->shape()[axis_];
       const auto position = [&](int64_t outer, int64_t along, int64_t inner) {
         return (((outer * extent) + along) * blocks_[2]) + inner;
@@ -98,7 +100,14 @@ class Splice final : public Source {
       int64_t used = 0;
     };
     std::map<size_t, Share> shares;
-    for (const Piece& part : parts) append(shares[part.operand].runs, part.run);
+    // Neighbouring parts mostly have one operand, or take turns between two.
+    std::array<std::pair<size_t, Share*>, 2> recent{};
+    const auto share_of = [&](size_t operand) -> Share& {
+      auto& [whose, share] = recent.at(operand % recent.size());
+      if (share == nullptr || whose != operand) share = &shares[whose = operand];
+      return *share;
+    };
+    for (const Piece& part : parts) append(share_of(part.operand).runs, part.run);
     for (auto& [operand, share] : shares) {
       if (operand != Piece::unknown) share.tile = operands()[operand]->read(share.runs);
     }
@@ -107,7 +116,7 @@ class Splice final : public Source {
     const auto tile = new_tile(dtype(), size);
     int64_t at = 0;
     for (const auto& [operand, run] : parts) {
-      Share& share = shares[operand];
+      Share& share = share_of(operand);
       if (share.tile) tile->copy(at, *share.tile, share.used, run.count);
       for (int64_t i = 0; !share.tile && i < run.count; ++i) tile->set_anything(at + i, dtype());
       share.used += run.count;
@@ -120,7 +129,8 @@ class Splice final : public Source {
   std::array<int64_t, 3> blocks_;  ///< The shape as before, along and after the axis.
   Plan plan_;
   std::vector<Piece> pieces_;
-  Ints ends_;  ///< Of each piece, along the axis.
+  Ints ends_;                 ///< Of each piece, along the axis.
+  std::vector<Piece> parts_;  ///< Of the tile being computed.
 };
 
 TensorType with_extent(TensorType type, int64_t axis, int64_t extent) {
@@ -192,7 +202,7 @@ Lazy taken(const Lazy& x, int64_t axis, const Lazy& indices) {
       for (int64_t i = 0; i < tile.size(); ++i) {
         const IntegerRange index = tile.integer(i);
         const bool known = index.is_point() && index.low >= -extent && index.low < extent;
-        pieces.push_back(known ? Piece{0, {static_cast<int64_t>(index.low + extent) % extent, 1}}
+        pieces.push_back(known ? Piece{0, {static_cast<int64_t>(index.low) + (index.low < 0 ? extent : 0), 1}}
                                : Piece{Piece::unknown, {0, 1}});
       }
     });

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
 
-#include "numerics/elementwise.h"
+#include "numerics/integers.h"
 #include "numerics/movement.h"
-#include "numerics/sums.h"
+#include "numerics/simd/kernels.h"
 
 namespace opsmith {
 namespace {
@@ -30,21 +31,25 @@ struct Panel {
       places.clear();
       to_line.for_each_run({start, tile.size()}, [&](const Run& run) { places.push_back(run); });
       simd::accumulate(totals, tile, places);
-      for (int64_t i = 0; i < tile.size(); ++i) put(start + i, tile.low()[i], tile.high()[i], length);
+      put(start, tile, length);
     });
   }
 
-  void put(int64_t at, double low, double high, int64_t length) {
-    if (!std::isfinite(low) || !std::isfinite(high)) {
-      hazards[at / length] = std::max(hazards[at / length], std::isnan(low) ? nan : infinite);
-      return;
+  void put(int64_t at, const Intervals& tile, int64_t length) {
+    const auto [bottoms, tops] = std::pair(tile.low(), tile.high());
+    const bool are_points = std::equal(bottoms, bottoms + tile.size(), tops);
+    if (!are_points) radius.resize(middle.size());
+    for (int64_t i = 0, end = tile.size(); i < end; ++i, ++at) {
+      const double low = bottoms[i];
+      const double high = tops[i];
+      if (!std::isfinite(low) || !std::isfinite(high)) [[unlikely]] {
+        hazards[at / length] = std::max(hazards[at / length], std::isnan(low) ? nan : infinite);
+        continue;
+      }
+      size[at] = std::max(std::abs(low), std::abs(high));
+      const double centre = middle[at] = low == high ? low : (low / 2) + (high / 2);
+      if (!are_points) radius[at] = std::max(high - centre, centre - low);
     }
-    size[at] = std::max(std::abs(low), std::abs(high));
-    middle[at] = low;
-    if (low == high) return;
-    middle[at] = (low / 2) + (high / 2);
-    radius.resize(middle.size());
-    radius[at] = std::max(high - middle[at], middle[at] - low);
   }
 
   int64_t count() const { return totals.exact.size(); }
@@ -142,6 +147,71 @@ class MatrixProduct final : public WholeSource {
   InnerSum worst_;
 };
 
+/// The same for integers, exactly.
+class IntegerProduct final : public WholeSource {
+ public:
+  IntegerProduct(const Lazy& rows, const Lazy& columns)
+      : WholeSource({rows->dtype(), {rows->shape()[0], rows->shape()[1], columns->shape()[1]}},
+                    {rows, columns}),
+        length_(rows->shape()[2]) {}
+
+ private:
+  struct Lines {
+    Lines(Source& source, int64_t start, int64_t count) {
+      source.scan(start, count, [&](int64_t, const Intervals& tile) {
+        for (int64_t i = 0; i < tile.size(); ++i) {
+          const IntegerRange& range = ranges.emplace_back(tile.integer(i));
+          are_small = are_small && range.is_point() &&
+                      range.low == small.emplace_back(static_cast<int16_t>(range.low));
+          if (are_small) largest = std::max<int64_t>(largest, std::abs(small.back()));
+        }
+      });
+    }
+
+    std::vector<IntegerRange> ranges;
+    std::vector<int16_t> small;
+    bool are_small = true;  ///< As quantised numbers are.
+    int64_t largest = 0;
+  };
+
+  void compute_all(Intervals& all) override {
+    const int64_t m = shape()[1];
+    const int64_t n = shape()[2];
+    const int64_t height = std::max<int64_t>(tile_size / std::max<int64_t>(length_, 1), 1);
+    const IntegerArithmetic type(dtype());
+    for (int64_t batch = 0, at = 0; batch < shape()[0]; ++batch) {
+      const Lines columns(*operands()[1], batch * n * length_, n * length_);
+      for (int64_t row = 0; row < m; row += height) {
+        const int64_t count = std::min(height, m - row);
+        const Lines rows(*operands()[0], ((batch * m) + row) * length_, count * length_);
+        const bool cannot_overflow = rows.are_small && columns.are_small &&
+                                     Int128{rows.largest * columns.largest} * length_ <=
+                                         std::min<Int128>(type.anything().high, INT32_MAX);
+        for (int64_t i = 0; i < count; ++i) {
+          for (int64_t j = 0; j < n; ++j)
+            all.set(at++,
+                    cannot_overflow ? small_sum(rows, i, columns, j) : any_sum(rows, i, columns, j, type));
+        }
+      }
+    }
+  }
+
+  IntegerRange small_sum(const Lines& a, int64_t i, const Lines& b, int64_t j) const {
+    const int16_t* const row = a.small.data() + (i * length_);
+    return IntegerRange::point(std::inner_product(row, row + length_, b.small.data() + (j * length_), 0));
+  }
+
+  IntegerRange any_sum(const Lines& a, int64_t i, const Lines& b, int64_t j,
+                       const IntegerArithmetic& type) const {
+    IntegerSum sum;
+    for (int64_t k = 0; k < length_; ++k)
+      sum.add(type.multiply(a.ranges[(i * length_) + k], b.ranges[(j * length_) + k]));
+    return sum.result(type);
+  }
+
+  int64_t length_;
+};
+
 Shape with_last(Shape batch, std::initializer_list<int64_t> extents) {
   batch.insert(batch.end(), extents);
   return batch;
@@ -158,11 +228,6 @@ Lazy matrix_product(const Lazy& a, const Lazy& b, const Profile& profile, Zeros 
   const int64_t n = b->shape().back();
   const Shape shape = with_last(batch, {m, n});
 
-  if (is_integer(a->dtype())) {
-    const Lazy terms = multiply(reshaped(a, with_last(a_batch, {m, k, 1})),
-                                reshaped(b, with_last(b_batch, {1, k, n})), profile);
-    return reshaped(reduce_sum(terms, {terms->rank() - 2}, profile), shape);
-  }
   // Against one matrix, the batch is just more rows.
   const int64_t count = element_count(batch);
   const bool shared = element_count(b_batch) == 1;
@@ -170,8 +235,9 @@ Lazy matrix_product(const Lazy& a, const Lazy& b, const Profile& profile, Zeros 
       reshaped(broadcast(a, with_last(batch, {m, k})), shared ? Shape{1, count * m, k} : Shape{count, m, k});
   const Lazy matrices =
       shared ? reshaped(b, {1, k, n}) : reshaped(broadcast(b, with_last(batch, {k, n})), {count, k, n});
-  return reshaped(std::make_shared<MatrixProduct>(rows, transposed(matrices, {0, 2, 1}), profile, zeros),
-                  shape);
+  const Lazy columns = transposed(matrices, {0, 2, 1});
+  if (is_integer(a->dtype())) return reshaped(std::make_shared<IntegerProduct>(rows, columns), shape);
+  return reshaped(std::make_shared<MatrixProduct>(rows, columns, profile, zeros), shape);
 }
 
 }  // namespace opsmith

@@ -20,8 +20,9 @@ Rounding::Rounding(const Profile& profile, DType dtype, std::string_view functio
   const FloatFormat& working = is_half ? info(DType::float32).format : format;
   relative = (budget.ulp * working.epsilon()) +
              (((is_half ? budget.half_ulp : 0) + (rounds ? 0 : 0.5)) * format.epsilon());
-  // The reference is off by up to 1 ULP of float64, and widening it rounds once more.
-  if (relative > 0) relative += 2 * reference_epsilon;
+  // The reference is off by up to 1 ULP of float64, or 3.5 for a narrower type, and widening it rounds once
+  // more.
+  if (relative > 0) relative += (is_double() ? 2 : 5) * reference_epsilon;
   relative_per_input = budget.ulp_per_input * working.epsilon();
   absolute = (budget.ulp_of_one * working.epsilon()) + (budget.smallest_normals * working.min_normal());
   absolute_per_input = budget.ulp_of_input * working.epsilon();

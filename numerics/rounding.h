@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <string_view>
 
 #include "graph/dtype.h"
@@ -11,6 +12,9 @@ namespace opsmith {
 struct Rounding {
   /// For a result whose error, before it is rounded, is within the budget of `function`.
   Rounding(const Profile& profile, DType dtype, std::string_view function = {});
+
+  /// Only then must the reference itself be right to the last place.
+  bool is_double() const { return format.precision == std::numeric_limits<double>::digits; }
 
   FloatFormat format;
   double min_normal = 0;

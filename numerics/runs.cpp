@@ -2,12 +2,6 @@
 
 namespace opsmith {
 
-int64_t size_of(Request request) {
-  int64_t size = 0;
-  for (const Run& run : request) size += run.count;
-  return size;
-}
-
 StridedMap::StridedMap(const Shape& shape, const Ints& strides, int64_t offset) : offset_(offset) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) continue;

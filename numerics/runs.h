@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "graph/shape.h"
@@ -22,7 +23,11 @@ struct Run {
 /// The positions that one tile is made of, in order.
 using Request = std::span<const Run>;
 
-int64_t size_of(Request request);
+inline int64_t size_of(Request request) {
+  int64_t size = 0;
+  for (const Run& run : request) size += run.count;
+  return size;
+}
 
 /// Adds a run, joining it to the last one if it continues that.
 inline void append(std::vector<Run>& runs, const Run& run) {
@@ -44,11 +49,14 @@ void for_each_line(std::span<const int64_t> shape, Run run, Visit visit) {
   std::array<int64_t, 2 * max_rank> coordinates;  // NOLINT(*-member-init): hot, and filled below.
   std::array<int64_t, 2 * max_rank> direction;    // NOLINT(*-member-init)
   const size_t rank = shape.size();
+  // Division is slow, and most digits need none.
+  const auto take_digit = [](int64_t& number, int64_t base) {
+    if (-base < number && number < base) return std::exchange(number, 0);
+    return std::exchange(number, number / base) % base;
+  };
   for (size_t axis = rank; axis-- > 0;) {
-    coordinates[axis] = run.start % shape[axis];
-    run.start /= shape[axis];
-    direction[axis] = run.step == 0 ? 0 : run.step % shape[axis];
-    run.step = run.step == 0 ? 0 : run.step / shape[axis];
+    coordinates[axis] = take_digit(run.start, shape[axis]);
+    direction[axis] = take_digit(run.step, shape[axis]);
   }
   while (run.count > 0) {
     int64_t count = run.count;
@@ -60,6 +68,7 @@ void for_each_line(std::span<const int64_t> shape, Run run, Visit visit) {
     }
     visit(coordinates.data(), direction.data(), count);
     run.count -= count;
+    if (run.count == 0) return;
     int64_t carry = 0;
     for (size_t axis = rank; axis-- > 0;) {
       const int64_t moved = coordinates[axis] + (direction[axis] * count) + carry;

@@ -1,6 +1,7 @@
 #include "ops/builder.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 
 #include "graph/names.h"
 #include "ops/evaluate.h"
@@ -50,14 +51,17 @@ void check_type(const Formal& formal, DType dtype) {
 GraphBuilder::GraphBuilder(int opset, TypeChecks checks) : graph_{.opset = opset}, checks_(checks) {
   require(opset >= oldest_opset && opset <= newest_opset(), "opset {} is not between {} and {}", opset,
           oldest_opset, newest_opset());
+  constexpr size_t usual_values = 8;
+  graph_.values.reserve(usual_values);
 }
 
 std::string GraphBuilder::unique(std::string name) {
-  if (name.empty()) name = fmt::format("t{}", graph_.values.size());
-  const std::string stem = name;
-  for (size_t suffix = graph_.values.size(); !names_.insert(name).second; ++suffix)
-    name = fmt::format("{}_{}", stem, suffix);
-  return name;
+  if (name.empty()) name = 't' + std::to_string(graph_.values.size());
+  if (names_.insert(name).second) return name;
+  for (size_t suffix = graph_.values.size();; ++suffix) {
+    if (const auto [other, is_new] = names_.insert(name + '_' + std::to_string(suffix)); is_new)
+      return *other;
+  }
 }
 
 ValueId GraphBuilder::add_value(Value value) {
@@ -111,7 +115,7 @@ void GraphBuilder::attach(Node& node, const Operator& op, const Attributes& attr
 }
 
 void GraphBuilder::check_operands(const Node& node, const Signature& signature) const {
-  std::map<std::string_view, DType> bound;
+  boost::container::small_vector<std::pair<std::string_view, DType>, 4> bound;
   for (size_t position = 0; position < std::max(node.operands.size(), signature.operands.size());
        ++position) {
     const Formal* const formal = signature.operand(position);
@@ -123,7 +127,9 @@ void GraphBuilder::check_operands(const Node& node, const Signature& signature) 
     }
     const DType dtype = type(node.operands[position]).dtype;
     if (checks_ == TypeChecks::by_schema) check_type(*formal, dtype);
-    const DType shared = bound.try_emplace(formal->type_name, dtype).first->second;
+    const auto earlier = std::ranges::find(bound, formal->type_name, &decltype(bound)::value_type::first);
+    const DType shared =
+        (earlier == bound.end() ? bound.emplace_back(formal->type_name, dtype) : *earlier).second;
     require(shared == dtype, "'{}' must be {} like the operand before it, not {}", formal->name, shared,
             dtype);
   }
@@ -146,6 +152,7 @@ std::vector<ValueId> GraphBuilder::add(std::string_view op_name, std::vector<Val
     require(types.size() >= node.results.size(), "it gives {} result(s), not {}", types.size(),
             node.results.size());
     std::vector<Value> results;
+    results.reserve(node.results.size());
     for (size_t position = 0; position < node.results.size(); ++position) {
       const Formal* const formal = signature->result(position);
       require(formal != nullptr, "it gives at most {} result(s), not {}", position, node.results.size());
@@ -188,6 +195,7 @@ void GraphBuilder::record_write(const Node& node) {
 }
 
 void GraphBuilder::rename(ValueId value, std::string name) {
+  if (name == graph_.values[value].name) return;
   names_.erase(graph_.values[value].name);
   graph_.values[value].name = unique(std::move(name));
 }

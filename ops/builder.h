@@ -1,10 +1,10 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <vector>
 
 #include "graph/graph.h"
@@ -65,7 +65,7 @@ class GraphBuilder {
 
   Graph graph_;
   TypeChecks checks_;
-  std::unordered_set<std::string> names_;
+  boost::unordered_flat_set<std::string> names_;
   std::map<ValueId, Tensor> samples_;
   std::map<ValueId, ValueId> written_inputs_;  ///< From an input to its latest contents.
 };

@@ -9,7 +9,7 @@ namespace opsmith {
 Term Expansion::constant(Tensor contents) const { return {builder_, builder_.constant(std::move(contents))}; }
 
 const Signature* Operator::signature_in(int opset) const {
-  return signature ? &*signature : onnx_signature(name, opset);
+  return signature ? &*signature : versions->in(opset);
 }
 
 std::string Operator::parameter_name(const std::string& spelling) const {

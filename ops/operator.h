@@ -87,8 +87,9 @@ struct Operator {
   /// For operators that sum: how many terms go into each element of the result.
   std::function<int64_t(const Call&)> terms;
 
-  /// The file that it stands in; the registry fills this in.
-  std::string family;
+  // The registry fills these in.
+  std::string family;  ///< The file that it stands in.
+  std::shared_ptr<const Versions> versions;
 
   bool is_standard() const { return !signature.has_value(); }
   /// Null if the operator does not exist in that opset.

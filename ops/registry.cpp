@@ -28,7 +28,11 @@ struct Registry {
   }
 
   void add(const char* family, std::vector<Operator> members) {
-    for (Operator& op : members) operators.emplace_back(std::move(op)).family = family;
+    for (Operator& op : members) {
+      op.family = family;
+      op.versions = std::make_shared<Versions>(op.name);
+      operators.push_back(std::move(op));
+    }
   }
 
   void index(const std::string& name, const Operator& op) {

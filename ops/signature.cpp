@@ -3,7 +3,9 @@
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
-#include <unordered_map>
+#include <utility>
+
+#include "graph/graph.h"
 
 namespace opsmith {
 namespace {
@@ -74,14 +76,19 @@ std::optional<size_t> Signature::operand_position(std::string_view name) const {
   return found == operands.end() ? std::nullopt : std::optional<size_t>(found - operands.begin());
 }
 
-const Signature* onnx_signature(const std::string& name, int opset) {
-  const Schema* const schema = opset > newest_opset() ? nullptr : onnx::OpSchemaRegistry::Schema(name, opset);
-  if (schema == nullptr || schema->Deprecated()) return nullptr;
-  // One cache for each thread, so that jobs never wait for one another.
-  thread_local std::unordered_map<const Schema*, Signature> cache;
-  const auto [entry, is_new] = cache.try_emplace(schema);
-  if (is_new) entry->second = signature_of(*schema);
-  return &entry->second;
+const Signature* Versions::in(int opset) const {
+  std::call_once(is_read_, [&] {
+    by_opset_.resize(newest_opset() + 1);
+    const Schema* previous = nullptr;
+    for (int version = oldest_opset; version <= newest_opset(); ++version) {
+      const Schema* const schema = onnx::OpSchemaRegistry::Schema(name_, version);
+      if (schema == nullptr || schema->Deprecated()) continue;
+      by_opset_[version] = schema == std::exchange(previous, schema)
+                               ? by_opset_[version - 1]
+                               : std::make_shared<Signature>(signature_of(*schema));
+    }
+  });
+  return opset >= 0 && opset < std::ssize(by_opset_) ? by_opset_[opset].get() : nullptr;
 }
 
 int newest_opset() {

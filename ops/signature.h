@@ -2,6 +2,8 @@
 
 #include <initializer_list>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,8 +46,18 @@ struct Signature {
   std::optional<size_t> operand_position(std::string_view name) const;
 };
 
-/// From libonnx's schemas, and valid while this thread lives. Null if that opset has no such operator.
-const Signature* onnx_signature(const std::string& name, int opset);
+/// An ONNX operator's signature in each opset, read from libonnx's schemas when one is first asked for.
+class Versions {
+ public:
+  explicit Versions(std::string name) : name_(std::move(name)) {}
+  /// Null if that opset has no such operator.
+  const Signature* in(int opset) const;
+
+ private:
+  std::string name_;
+  mutable std::once_flag is_read_;
+  mutable std::vector<std::shared_ptr<const Signature>> by_opset_;
+};
 
 /// The newest opset that libonnx knows.
 int newest_opset();

@@ -1,6 +1,7 @@
 #include "oracle/comparison.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "graph/minifloat.h"
 #include "numerics/leaf.h"
@@ -13,6 +14,7 @@ double typical_magnitude(const Tensor& tensor) {
   constexpr int64_t samples = 127;
   const int64_t size = tensor.size();
   std::vector<double> sizes;
+  sizes.reserve(samples);
   for (int64_t i = 0; i < std::min(size, samples); ++i) {
     // A large prime stride, so that no axis lines up with it.
     const double value = std::abs(tensor.real(size <= samples ? i : i * 2147483647 % size));
@@ -56,6 +58,14 @@ void Comparison::advance(int64_t start) {
 }
 
 void Comparison::count_integers(const Intervals& allowed, const Intervals& got) {
+  const auto is_what_came = [&](const double* ends) {
+    return std::memcmp(ends, got.low(), got.size() * sizeof(double)) == 0;
+  };
+  if (is_what_came(allowed.low()) && is_what_came(allowed.high())) {
+    tally_.pinned += got.size();
+    tally_.sharp += got.size();
+    return;
+  }
   // A byte may be a quantised number, which is as good as pinned when it can be off by one.
   const int slack = info(got_->dtype()).bits == 8 ? 3 : 0;
   for (int64_t i = 0; i < got.size(); ++i) {

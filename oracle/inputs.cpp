@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "ops/registry.h"
 #include "oracle/values.h"
@@ -16,21 +15,6 @@ constexpr double sparse_terms = 16;
 /// Sums of products of small integers stay below 2^24 up to about these lengths.
 constexpr int64_t longest_sum_of_small_integers = int64_t{1} << 13;
 constexpr int64_t longest_sum_of_units = int64_t{1} << 21;
-
-/// Draws the start of a tensor element by element, and fills the rest with stretches of that, copied from
-/// random places. That runs at the speed of memory, and has no period for an indexing bug to hide in.
-void fill_densely(const Tensor& tensor, Choices& choices, auto draw) {
-  constexpr int64_t stretch = 251;
-  const int64_t size = tensor.size();
-  const int64_t width = info(tensor.dtype()).bits / 8;
-  const int64_t drawn = width == 0 ? size : std::min(size, std::clamp<int64_t>(size / 256, 2048, 32768));
-  for (int64_t i = 0; i < drawn; ++i) draw(i);
-  std::byte* const bytes = tensor.bytes().data();
-  for (int64_t i = drawn; i < size; i += stretch) {
-    std::memcpy(bytes + (i * width), bytes + (choices.below(drawn - stretch) * width),
-                std::min(stretch, size - i) * width);
-  }
-}
 
 /// Inputs of one size get their elements in the same places, so that their products are not all zero.
 void fill_sparsely(const Tensor& tensor, double density, uint64_t seed, auto draw) {

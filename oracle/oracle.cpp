@@ -13,36 +13,38 @@
 namespace opsmith {
 namespace {
 
-void set_bounds(const OutputBounds& bounds, int64_t index, const Interval& allowed) {
-  const DType dtype = bounds.low.dtype();
+double picked(Pick pick, const Interval& allowed, DType dtype) {
   const auto inward = [&](double end, double (*round)(double)) {
     if (!is_float(dtype) || !std::isfinite(end)) return end;
     const double ulp = ulp_at(end, info(dtype).format);
     return round(end / ulp) * ulp;
   };
-  const double low = inward(allowed.low, std::ceil);
-  const double high = inward(allowed.high, std::floor);
+  if (pick == Pick::low) return allowed.may_be_nan ? not_a_number : inward(allowed.low, std::ceil);
+  if (pick == Pick::high) return inward(allowed.high, std::floor);
   const double middle = (allowed.low / 2) + (allowed.high / 2);
-  bounds.low.set_real(index, allowed.may_be_nan ? not_a_number : low);
-  bounds.high.set_real(index, high);
-  bounds.example.set_real(index, std::max(std::min(high, std::isfinite(middle) ? middle : 0), low));
+  // Rounding cannot take a finite middle out of bounds that hold any number of the type.
+  if (is_float(dtype) && std::abs(middle) <= info(dtype).format.max) return middle;
+  return std::max(std::min(inward(allowed.high, std::floor), std::isfinite(middle) ? middle : 0),
+                  inward(allowed.low, std::ceil));
 }
 
-OutputBounds bounds_of(Source& allowed) {
-  OutputBounds bounds{Tensor(allowed.type()), Tensor(allowed.type()), Tensor(allowed.type())};
+Int128 picked(Pick pick, const IntegerRange& allowed) {
+  if (pick == Pick::example) return (allowed.low + allowed.high) / 2;
+  return pick == Pick::low ? allowed.low : allowed.high;
+}
+
+Tensor picked(Pick pick, Source& allowed) {
+  const Tensor tensor(allowed.type());
   allowed.scan(0, allowed.size(), [&](int64_t start, const Intervals& tile) {
     for (int64_t i = 0; i < tile.size(); ++i) {
-      if (!tile.holds_integers()) {
-        set_bounds(bounds, start + i, tile.real(i));
-        continue;
+      if (tile.holds_integers()) {
+        tensor.set_integer(start + i, picked(pick, tile.integer(i)));
+      } else {
+        tensor.set_real(start + i, picked(pick, tile.real(i), tensor.dtype()));
       }
-      const auto [low, high] = tile.integer(i);
-      bounds.low.set_integer(start + i, low);
-      bounds.high.set_integer(start + i, high);
-      bounds.example.set_integer(start + i, (low + high) / 2);
     }
   });
-  return bounds;
+  return tensor;
 }
 
 }  // namespace
@@ -114,10 +116,10 @@ Judgement Oracle::judge(std::span<const Tensor> inputs, std::span<const Tensor> 
   return judgement;
 }
 
-std::vector<OutputBounds> Oracle::bounds(std::span<const Tensor> inputs,
-                                         std::span<const Tensor> outputs) const {
-  std::vector<OutputBounds> all;
-  for (const Lazy& output : allowed(inputs, outputs)) all.push_back(bounds_of(*output));
+std::vector<Tensor> Oracle::values(Pick pick, std::span<const Tensor> inputs,
+                                   std::span<const Tensor> outputs) const {
+  std::vector<Tensor> all;
+  for (const Lazy& output : allowed(inputs, outputs)) all.push_back(picked(pick, *output));
   return all;
 }
 

@@ -35,11 +35,11 @@ struct Judgement {
   Coverage coverage(size_t count = SIZE_MAX) const;
 };
 
-/// An output's bounds in its own type, for those who check without opsmith.
-struct OutputBounds {
-  Tensor low;   ///< NaN where NaN is allowed too.
-  Tensor high;  ///< NaN where only NaN is.
-  Tensor example;
+/// One number out of each element's bounds, in the element's own type, for those who check without opsmith.
+enum class Pick : uint8_t {
+  low,   ///< NaN where NaN is allowed too.
+  high,  ///< NaN where only NaN is.
+  example,
 };
 
 /// Says whether a correct compiler could have given a graph's outputs. Tensors are in their storage types.
@@ -54,13 +54,15 @@ class Oracle {
   /// Throws NoReference.
   Oracle(const Graph& graph, const Profile& profile, Start start = Start::inputs);
 
+  Start start() const { return start_; }
   /// The most terms that go into any one element of any sum.
   int64_t longest_sum() const;
 
   Judgement judge(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
                   bool measures_ulp = false) const;
   /// `outputs` matter only when starting from them.
-  std::vector<OutputBounds> bounds(std::span<const Tensor> inputs, std::span<const Tensor> outputs) const;
+  std::vector<Tensor> values(Pick pick, std::span<const Tensor> inputs,
+                             std::span<const Tensor> outputs = {}) const;
 
  private:
   std::vector<Lazy> allowed(std::span<const Tensor> inputs, std::span<const Tensor> outputs) const;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cstring>
+
 #include "graph/choices.h"
 #include "graph/tensor.h"
 #include "ops/domain.h"
@@ -43,5 +46,20 @@ class Values {
   double low_;  ///< Of ordinary values.
   double high_;
 };
+
+/// Draws the start of a tensor element by element, and fills the rest with stretches of that, copied from
+/// random places. That runs at the speed of memory, and has no period for an indexing bug to hide in.
+void fill_densely(const Tensor& tensor, Choices& choices, auto draw) {
+  constexpr int64_t stretch = 251;
+  const int64_t size = tensor.size();
+  const int64_t width = info(tensor.dtype()).bits / 8;
+  const int64_t drawn = width == 0 ? size : std::min(size, std::clamp<int64_t>(size / 256, 2048, 32768));
+  for (int64_t i = 0; i < drawn; ++i) draw(i);
+  std::byte* const bytes = tensor.bytes().data();
+  for (int64_t i = drawn; i < size; i += stretch) {
+    std::memcpy(bytes + (i * width), bytes + (choices.below(drawn - stretch) * width),
+                std::min(stretch, size - i) * width);
+  }
+}
 
 }  // namespace opsmith

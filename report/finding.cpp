@@ -8,6 +8,7 @@
 #include "report/listing.h"
 #include "report/text.h"
 #include "report/views.h"
+#include "runner/evidence.h"
 #include "worker/places.h"
 
 namespace opsmith {
@@ -27,10 +28,10 @@ int64_t bytes_in(const std::vector<Tensor>& tensors) {
 
 /// Constants stand in both of the graph's files, and inputs in both the test data and the reproducer's.
 int64_t bytes_on_disk(const Evidence& evidence) {
-  int64_t bytes = bytes_in(evidence.low) + bytes_in(evidence.high);
-  if (evidence.data) bytes += (2 * bytes_in(evidence.data->inputs)) + bytes_in(evidence.data->outputs);
-  for (const Value& value : evidence.model.graph.values)
-    bytes += value.contents ? 4 * value.type.byte_count() : 0;
+  const Graph& graph = evidence.model.graph;
+  // Of each output, an example and both bounds.
+  int64_t bytes = evidence.data ? (3 * graph.boundary_bytes()) - bytes_in(evidence.data->inputs) : 0;
+  for (const Value& value : graph.values) bytes += value.contents ? 4 * value.type.byte_count() : 0;
   return bytes;
 }
 
@@ -89,12 +90,14 @@ void write_repro(const fs::path& folder, const Evidence& evidence, const Backend
     Json& fields = inputs.emplace_back(tensor_fields(input.name, input.type));
     fields["data"] = store("input", position, evidence.data->inputs[position]);
   }
+  const std::vector<Tensor> low = allowed_outputs(evidence, Pick::low, run.options.check.profile);
+  const std::vector<Tensor> high = allowed_outputs(evidence, Pick::high, run.options.check.profile);
   Json outputs = Json::array();
   for (size_t position = 0; position < graph.outputs.size(); ++position) {
     const TensorType& type = graph.type(graph.outputs[position].value);
     Json& fields = outputs.emplace_back(tensor_fields(graph.outputs[position].name, type));
-    fields["low"] = store("low", position, evidence.low[position]);
-    fields["high"] = store("high", position, evidence.high[position]);
+    fields["low"] = store("low", position, low[position]);
+    fields["high"] = store("high", position, high[position]);
     if (numpy_lacks(type.dtype)) fields["codes"] = store("codes", position, code_table(type.dtype));
   }
   const std::string file = kind_named(backend.name).is_python()
@@ -122,7 +125,14 @@ std::string write_evidence(const fs::path& folder, const Evidence& evidence, con
     return "The graph could not be saved:\n\n" + indented(error.what(), "    ");
   }
   if (!evidence.data) return "`model.onnx` is the graph. Its inputs were too large to keep.";
-  write_onnx_data_set(model.graph, *evidence.data, folder / "test_data_set_0");
+  DataSet right = *evidence.data;
+  try {
+    right.outputs = allowed_outputs(evidence, Pick::example, run.options.check.profile);
+  } catch (const std::exception& error) {
+    return "`model.onnx` is the graph. Its right outputs could not be worked out:\n\n" +
+           indented(error.what(), "    ");
+  }
+  write_onnx_data_set(model.graph, right, folder / "test_data_set_0");
   std::string files = "`model.onnx` is the graph, and `test_data_set_0/` holds its inputs and right outputs.";
   const std::optional<BackendSpec>& backend = run.options.backend;
   if (!backend || backend->name == "plugin") return files;

@@ -75,6 +75,7 @@ std::string result_json(const Result& result) {
                  {"host_seconds", result.run_seconds},
                  {"device_seconds", result.device_seconds},
                  {"overhead_seconds", result.overhead_seconds()},
+                 {"failure_seconds", result.failure_seconds},
                  {"backend_cpu_seconds", result.backend_cpu_seconds}});
   for (const auto& [name, value] : result.parameters) fields["parameters"][name] = value;
   if (const Speed* const speed = result.speed.get()) {

@@ -52,6 +52,7 @@ Result read_result(const Json& fields) {
   read_if_there(fields, "compile_seconds", result.compile_seconds);
   read_if_there(fields, "run_seconds", result.run_seconds);
   read_if_there(fields, "device_seconds", result.device_seconds);
+  read_if_there(fields, "failure_seconds", result.failure_seconds);
   read_if_there(fields, "backend_cpu_seconds", result.backend_cpu_seconds);
   if (fields.contains("speed")) result.speed = std::make_shared<const Speed>(read_speed(fields["speed"]));
   const Json parameters = fields.value("parameters", Json::object());

@@ -29,7 +29,7 @@ void Tally::add(const Result& result) {
   graphs += result.nodes > 0 || result.elements > 0 ? 1 : 0;
   nodes += static_cast<double>(result.nodes);
   elements += static_cast<double>(result.elements);
-  backend_seconds += result.compile_seconds + result.run_seconds;
+  backend_seconds += result.compile_seconds + result.run_seconds + result.failure_seconds;
   backend_cpu_seconds += result.backend_cpu_seconds;
 }
 

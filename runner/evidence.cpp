@@ -24,12 +24,16 @@ std::shared_ptr<const Evidence> evidence_of(const Model& model, const Oracle& or
   DataSet& data = evidence->data.emplace(inputs.name);
   for (const TensorType& type : model.graph.input_types()) data.inputs.emplace_back(storage_type(type));
   inputs.write(data.inputs);
-  for (const OutputBounds& bounds : oracle.bounds(data.inputs, observed)) {
-    data.outputs.push_back(bounds.example);
-    evidence->low.push_back(bounds.low);
-    evidence->high.push_back(bounds.high);
+  if (oracle.start() == Oracle::Start::outputs) {
+    for (const Tensor& output : observed) data.outputs.push_back(output.clone());
   }
   return evidence;
+}
+
+std::vector<Tensor> allowed_outputs(const Evidence& evidence, Pick pick, const Profile& profile) {
+  const DataSet& data = evidence.data.value();
+  const Oracle::Start start = data.outputs.empty() ? Oracle::Start::inputs : Oracle::Start::outputs;
+  return Oracle(evidence.model.graph, profile, start).values(pick, data.inputs, data.outputs);
 }
 
 void record(Result& result, const BackendFailure& failure) {

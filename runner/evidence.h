@@ -23,6 +23,9 @@ Inputs stored_inputs(const DataSet& data);
 std::shared_ptr<const Evidence> evidence_of(const Model& model, const Oracle& oracle, const Inputs& inputs,
                                             std::span<const Tensor> observed);
 
+/// For evidence that has its data. Few failures are ever shown, so this is not worked out with the rest.
+std::vector<Tensor> allowed_outputs(const Evidence& evidence, Pick pick, const Profile& profile);
+
 /// Judges the backend's last run. A run that the backend's own assumptions rule out shows nothing.
 Judgement judge_run(const Oracle& oracle, const Graph& graph, Backend& backend, const Profile& profile,
                     bool measures_ulp = false);

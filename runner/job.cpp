@@ -68,8 +68,17 @@ Result Job::judge(const Case& subject, const RunOptions& options) {
   limited.limits = limits_for(graph, options);
   if (subject.generated && !options.timeout)
     limited.limits.timeout += kind_named(backend_->spec().name).patience - Limits{}.timeout;
+  const Timing before = backend_->spent();
   Result result = check(subject, *backend_, limited);
+  const bool has_failed = result.verdict == Verdict::unsupported || result.evidence;
   if (options.triage && !options.stopped()) options.triage(result, *backend_, limited);
+
+  if (has_failed) {
+    const Timing& after = backend_->spent();
+    result.failure_seconds =
+        std::max((after.wall - before.wall).count() - result.compile_seconds - result.run_seconds, 0.0);
+    result.backend_cpu_seconds = (after.cpu - before.cpu).count();
+  }
   return result;
 }
 

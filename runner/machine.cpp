@@ -1,6 +1,7 @@
 #include "runner/machine.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 
@@ -113,6 +114,13 @@ std::string bytes_text(int64_t bytes) {
   const double mebibytes = static_cast<double>(bytes) / (kibibyte * kibibyte);
   return mebibytes < kibibyte ? fmt::format("{:.0f} MiB", mebibytes)
                               : fmt::format("{:.1f} GiB", mebibytes / kibibyte);
+}
+
+void keep_heap_warm() {
+  constexpr int mebibyte = kibibyte * kibibyte;
+  mallopt(M_MMAP_THRESHOLD, 32 * mebibyte);
+  mallopt(M_TRIM_THRESHOLD, 64 * mebibyte);
+  mallopt(M_TOP_PAD, 64 * mebibyte);  // Or a thread's heap is unmapped each time that it empties.
 }
 
 void limit_heap(int64_t bytes) {

@@ -38,13 +38,9 @@ constexpr std::string_view graph_note = "each node runs alone, and yet: ";
 /// What it takes to show a failure to someone else.
 struct Evidence {
   Model model;
-  /// The inputs of the failing run and outputs that would have been right, in `storage_type`s. Left out when
-  /// they are too large to keep.
+  /// The inputs of the failing run, in `storage_type`s, and its outputs if the bounds started from those.
+  /// Left out when they are too large to keep.
   std::optional<DataSet> data;
-  /// For each of those outputs, the lowest and highest allowed values, in its own type. NaN in `low` allows
-  /// NaN as well; NaN in both allows only NaN.
-  std::vector<Tensor> low;
-  std::vector<Tensor> high;
   /// For a cause that no trigger marks off: a specimen like the failing one that passes.
   std::optional<Graph> control;
 };
@@ -79,7 +75,8 @@ struct Result {
   double compile_seconds = 0;
   double run_seconds = 0;          ///< On the host, of all input sets.
   double device_seconds = 0;       ///< The part of that without transfers and API calls.
-  double backend_cpu_seconds = 0;  ///< Compiling and running.
+  double failure_seconds = 0;      ///< The backend's, in calls that failed and in looking into why.
+  double backend_cpu_seconds = 0;  ///< Of all of these.
 
   double worst_ulp = 0;  ///< On the ordinary input set, if asked for.
 

@@ -26,16 +26,16 @@ Graph specimen_of(const Graph& graph, const std::vector<Tensor>& inputs) {
   return standardised(fixed);
 }
 
-Graph evaluated(const Graph& specimen, const Profile& profile, Tensor OutputBounds::* values) {
+Graph evaluated(const Graph& specimen, const Profile& profile, Pick pick) {
   Graph graph = specimen;
   graph.outputs.clear();
   for (const Node& node : graph.nodes) {
     for (const ValueId result : node.results) add_output(graph, result);
   }
-  const std::vector<OutputBounds> bounds = Oracle(graph, profile).bounds(inputs_of(specimen), {});
-  for (size_t i = 0; i < bounds.size(); ++i) {
+  const std::vector<Tensor> values = Oracle(graph, profile).values(pick, inputs_of(specimen));
+  for (size_t i = 0; i < values.size(); ++i) {
     std::optional<Tensor>& contents = graph.values[graph.outputs[i].value].contents;
-    if (!contents) contents = bounds[i].*values;
+    if (!contents) contents = values[i];
   }
   graph.outputs = specimen.outputs;
   return graph;
@@ -43,8 +43,7 @@ Graph evaluated(const Graph& specimen, const Profile& profile, Tensor OutputBoun
 
 bool meets_nan(const Graph& graph, std::span<const Tensor> inputs, const Profile& profile) {
   if (exposed_bytes(graph) > most_exposed_bytes) return false;
-  const Graph all =
-      evaluated(specimen_of(graph, {inputs.begin(), inputs.end()}), profile, &OutputBounds::high);
+  const Graph all = evaluated(specimen_of(graph, {inputs.begin(), inputs.end()}), profile, Pick::high);
   return std::ranges::any_of(all.values, [](const Value& value) {
     return value.contents && is_float(value.type.dtype) &&
            std::ranges::any_of(value.contents->reals(), [](double element) { return std::isnan(element); });

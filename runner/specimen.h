@@ -11,8 +11,7 @@ namespace opsmith {
 Graph specimen_of(const Graph& graph, const std::vector<Tensor>& inputs);
 
 /// With contents for every value: for a computed one, some that a correct compiler could give.
-Graph evaluated(const Graph& specimen, const Profile& profile,
-                Tensor OutputBounds::* values = &OutputBounds::example);
+Graph evaluated(const Graph& specimen, const Profile& profile, Pick pick = Pick::example);
 
 /// Whether some value on the way must be NaN. A compiler that assumes there is none may then give anything.
 bool meets_nan(const Graph& graph, std::span<const Tensor> inputs, const Profile& profile);

@@ -25,8 +25,8 @@ std::optional<Graph> on_inputs(const Graph& known, size_t position) {
 
 std::optional<Failing> failing_node(const Graph& specimen, Backend& backend, const CheckOptions& options) {
   // The lowest values are NaN wherever that is allowed, which the backend may well have given.
-  for (const auto values : {&OutputBounds::example, &OutputBounds::low}) {
-    const Graph known = evaluated(specimen, options.profile, values);
+  for (const Pick pick : {Pick::example, Pick::low}) {
+    const Graph known = evaluated(specimen, options.profile, pick);
     for (size_t position = 0; position < known.nodes.size(); ++position) {
       const std::optional<Graph> alone = on_inputs(known, position);
       if (alone && known.nodes.size() == 1 && alone->inputs.size() == known.inputs.size()) continue;

@@ -18,10 +18,10 @@ using Library = Sleef<lanes>;
 using Spill = std::array<double, lanes>;
 
 template <Library::Function Library::* function>
-V sleef(V x) {
+V sleef(const Library& library, V x) {
   alignas(sizeof(Spill)) Spill spill;
   Store(x, d, spill.data());
-  (Library::functions.*function)(spill.data());
+  (library.*function)(spill.data());
   return Load(d, spill.data());
 }
 
@@ -29,63 +29,66 @@ V sleef_pow(V x, V y) {
   alignas(sizeof(Spill)) std::array<Spill, 2> spills;
   Store(x, d, spills[0].data());
   Store(y, d, spills[1].data());
-  Library::functions.pow(spills[0].data(), spills[1].data());
+  Library::precise.pow(spills[0].data(), spills[1].data());
   return Load(d, spills[0].data());
 }
 
-using Curve = V (*)(V);
+using Curve = V (*)(const Library&, V);
 
-V sqrt(V x) { return Sqrt(x); }
+V sqrt(const Library& /*library*/, V x) { return Sqrt(x); }
 
 // e^x / (1 + e^x), from an exponential that cannot overflow.
-V sigmoid(V x) {
-  const V small = sleef<&Library::exp>(Neg(Abs(x)));
+V sigmoid(const Library& library, V x) {
+  const V small = sleef<&Library::exp>(library, Neg(Abs(x)));
   return Div(IfThenElse(Lt(x, Zero(d)), small, all(1)), Add(all(1), small));
 }
 
 // max(x, 0) + log(1 + e^-|x|)
-V softplus(V x) {
-  return Add(IfThenZeroElse(Lt(x, Zero(d)), x), sleef<&Library::log1p>(sleef<&Library::exp>(Neg(Abs(x)))));
+V softplus(const Library& library, V x) {
+  return Add(IfThenZeroElse(Lt(x, Zero(d)), x),
+             sleef<&Library::log1p>(library, sleef<&Library::exp>(library, Neg(Abs(x)))));
 }
 
 // For functions that leave zero with slope 1. SLEEF's can lose a subnormal on the way.
 template <Curve f>
-V through_zero(V x) {
-  return IfThenElse(Lt(Abs(x), all(0x1p-60)), x, f(x));
+V through_zero(const Library& library, V x) {
+  return IfThenElse(Lt(Abs(x), all(0x1p-60)), x, f(library, x));
 }
 
 // SLEEF's hyperbolic functions and their inverses give up early, at |x| > 709 and |x| > 1.34e154. Out there
 // they are e^|x| / 2 and log(2 |x|) to the last bit.
 template <Curve f>
-V hyperbolic(V x) {
+V hyperbolic(const Library& library, V x) {
   const M far = Gt(Abs(x), all(700));
-  if (!any(far)) return f(x);
-  const V root = sleef<&Library::exp>(Mul(Abs(x), all(0.5)));
-  return IfThenElse(far, CopySign(Mul(Mul(root, all(0.5)), root), x), f(x));
+  if (!any(far)) return f(library, x);
+  const V root = sleef<&Library::exp>(library, Mul(Abs(x), all(0.5)));
+  return IfThenElse(far, CopySign(Mul(Mul(root, all(0.5)), root), x), f(library, x));
 }
 
 template <Curve f>
-V inverse_hyperbolic(V x) {
+V inverse_hyperbolic(const Library& library, V x) {
   const M far = Gt(Abs(x), all(1e100));
-  if (!any(far)) return f(x);
-  return IfThenElse(far, CopySign(Add(sleef<&Library::log>(Abs(x)), all(std::numbers::ln2)), x), f(x));
+  if (!any(far)) return f(library, x);
+  return IfThenElse(far, CopySign(Add(sleef<&Library::log>(library, Abs(x)), all(std::numbers::ln2)), x),
+                    f(library, x));
 }
 
 /// A function that is monotone on [first, last] and NaN elsewhere.
-HWY_INLINE Bounds monotone(Curve f, const Bounds& x, double first = -infinity, double last = infinity) {
+HWY_INLINE Bounds monotone(const Library& library, Curve f, const Bounds& x, double first = -infinity,
+                           double last = infinity) {
   const M below = Lt(x.low, all(first));
   const M above = Gt(x.high, all(last));
-  const V at_low = f(IfThenElse(below, all(first), x.low));
-  const V at_high = AllTrue(d, is_point(x)) ? at_low : f(IfThenElse(above, all(last), x.high));
+  const V at_low = f(library, IfThenElse(below, all(first), x.low));
+  const V at_high = AllTrue(d, is_point(x)) ? at_low : f(library, IfThenElse(above, all(last), x.high));
   const M outside = Or(must_be_nan(x), Or(Lt(x.high, all(first)), Gt(x.low, all(last))));
   return choose(outside, only_nan(),
                 {Min(at_low, at_high), Max(at_low, at_high), Or(x.nan, Or(below, above))});
 }
 
 /// Sine or cosine, which are NaN at infinity.
-HWY_INLINE Bounds wave(Curve f, const Bounds& x) {
-  const V at_low = f(x.low);
-  const V at_high = AllTrue(d, is_point(x)) ? at_low : f(x.high);
+HWY_INLINE Bounds wave(const Library& library, Curve f, const Bounds& x) {
+  const V at_low = f(library, x.low);
+  const V at_high = AllTrue(d, is_point(x)) ? at_low : f(library, x.high);
   // Between its ends it strays from the chord by at most width^2 / 8.
   const V width = Sub(x.high, x.low);
   const V bulge = Mul(Mul(width, width), all(0.126));
@@ -95,56 +98,56 @@ HWY_INLINE Bounds wave(Curve f, const Bounds& x) {
   return choose(Or(must_be_nan(x), And(may_be_infinite(x), is_point(x))), only_nan(), result);
 }
 
-HWY_INLINE Bounds tangent(const Bounds& x) {
-  const V at_low = through_zero<sleef<&Library::tan>>(x.low);
-  const V at_high = AllTrue(d, is_point(x)) ? at_low : through_zero<sleef<&Library::tan>>(x.high);
+HWY_INLINE Bounds tangent(const Library& library, const Bounds& x) {
+  const V at_low = through_zero<sleef<&Library::tan>>(library, x.low);
+  const V at_high = AllTrue(d, is_point(x)) ? at_low : through_zero<sleef<&Library::tan>>(library, x.high);
   const M has_pole = Or(Gt(at_low, at_high), Gt(Sub(x.high, x.low), all(3)));
   return choose(has_pole, {all(-infinity), all(infinity), Or(x.nan, may_be_infinite(x))},
                 {at_low, at_high, Or(x.nan, IsNaN(at_low))});
 }
 
-HWY_INLINE Bounds true_value(Function function, const Bounds& x) {
+HWY_INLINE Bounds true_value(const Library& library, Function function, const Bounds& x) {
   switch (function) {
     case Function::sqrt:
-      return monotone(sqrt, x, 0);
+      return monotone(library, sqrt, x, 0);
     case Function::exp:
-      return monotone(sleef<&Library::exp>, x);
+      return monotone(library, sleef<&Library::exp>, x);
     case Function::expm1:
-      return monotone(sleef<&Library::expm1>, x);
+      return monotone(library, sleef<&Library::expm1>, x);
     case Function::log:
-      return monotone(sleef<&Library::log>, x, 0);
+      return monotone(library, sleef<&Library::log>, x, 0);
     case Function::log1p:
-      return monotone(through_zero<sleef<&Library::log1p>>, x, -1);
+      return monotone(library, through_zero<sleef<&Library::log1p>>, x, -1);
     case Function::erf:
-      return monotone(sleef<&Library::erf>, x);
+      return monotone(library, sleef<&Library::erf>, x);
     case Function::sin:
-      return wave(sleef<&Library::sin>, x);
+      return wave(library, sleef<&Library::sin>, x);
     case Function::cos:
-      return wave(sleef<&Library::cos>, x);
+      return wave(library, sleef<&Library::cos>, x);
     case Function::tan:
-      return tangent(x);
+      return tangent(library, x);
     case Function::asin:
-      return monotone(sleef<&Library::asin>, x, -1, 1);
+      return monotone(library, sleef<&Library::asin>, x, -1, 1);
     case Function::acos:
-      return monotone(sleef<&Library::acos>, x, -1, 1);
+      return monotone(library, sleef<&Library::acos>, x, -1, 1);
     case Function::atan:
-      return monotone(sleef<&Library::atan>, x);
+      return monotone(library, sleef<&Library::atan>, x);
     case Function::sinh:
-      return monotone(hyperbolic<sleef<&Library::sinh>>, x);
+      return monotone(library, hyperbolic<sleef<&Library::sinh>>, x);
     case Function::cosh:
-      return monotone(hyperbolic<sleef<&Library::cosh>>, absolute(x));
+      return monotone(library, hyperbolic<sleef<&Library::cosh>>, absolute(x));
     case Function::tanh:
-      return monotone(sleef<&Library::tanh>, x);
+      return monotone(library, sleef<&Library::tanh>, x);
     case Function::asinh:
-      return monotone(through_zero<inverse_hyperbolic<sleef<&Library::asinh>>>, x);
+      return monotone(library, through_zero<inverse_hyperbolic<sleef<&Library::asinh>>>, x);
     case Function::acosh:
-      return monotone(inverse_hyperbolic<sleef<&Library::acosh>>, x, 1);
+      return monotone(library, inverse_hyperbolic<sleef<&Library::acosh>>, x, 1);
     case Function::atanh:
-      return monotone(sleef<&Library::atanh>, x, -1, 1);
+      return monotone(library, sleef<&Library::atanh>, x, -1, 1);
     case Function::sigmoid:
-      return monotone(sigmoid, x);
+      return monotone(library, sigmoid, x);
     case Function::softplus:
-      return monotone(softplus, x);
+      return monotone(library, softplus, x);
   }
   return anything();
 }
@@ -159,19 +162,30 @@ HWY_INLINE Bounds within_budget(const Bounds& y, const Bounds& x, const Rounding
   return rounded({Sub(y.low, error), Add(y.high, error), y.nan}, IfThenZeroElse(exact, relative), rounding);
 }
 
+/// The usual exponents need no logarithm. They round twice at most, which only a narrower type has room for.
+HWY_INLINE V raise(V base, V exponent, const Rounding& rounding) {
+  const auto is = [&](double value)
+                      HWY_ATTR { return !rounding.is_double() && AllTrue(d, Eq(exponent, all(value))); };
+  if (is(2)) return Mul(base, base);
+  if (is(3)) return Mul(Mul(base, base), base);
+  if (is(0.5)) return Sqrt(base);
+  if (is(-0.5)) return Div(all(1), Sqrt(base));
+  return is(-1) ? Div(all(1), base) : sleef_pow(base, exponent);
+}
+
 /// For a base that is not negative, where the extremes lie at the corners.
-HWY_INLINE Bounds power_of_size(const Bounds& base, const Bounds& exponent) {
+HWY_INLINE Bounds power_of_size(const Bounds& base, const Bounds& exponent, const Rounding& rounding) {
   const auto raised = [&](V to) HWY_ATTR {
-    const V first = sleef_pow(base.low, to);
-    const V second = AllTrue(d, is_point(base)) ? first : sleef_pow(base.high, to);
+    const V first = raise(base.low, to, rounding);
+    const V second = AllTrue(d, is_point(base)) ? first : raise(base.high, to, rounding);
     return Bounds{Min(first, second), Max(first, second), Or(base.nan, exponent.nan)};
   };
   const Bounds result = raised(exponent.low);
   return AllTrue(d, is_point(exponent)) ? result : hull(result, raised(exponent.high));
 }
 
-HWY_INLINE Bounds true_power(const Bounds& base, const Bounds& exponent) {
-  const Bounds size = power_of_size(absolute(base), exponent);
+HWY_INLINE Bounds true_power(const Bounds& base, const Bounds& exponent, const Rounding& rounding) {
+  const Bounds size = power_of_size(absolute(base), exponent, rounding);
   if (AllTrue(d, AndNot(exponent.nan, Gt(base.low, Zero(d))))) return size;
 
   const M whole = And(is_point(exponent), Eq(Floor(exponent.low), exponent.low));
@@ -192,14 +206,18 @@ HWY_INLINE Bounds true_power(const Bounds& base, const Bounds& exponent) {
 
 }  // namespace
 
-void elementary(Function function, Intervals& out, const Intervals& in, const Rounding& rounding) {
+void elementary(Function function, Intervals& out, const Intervals& in, const Rounding& rule) {
+  const Rounding rounding = rule;
+  const Library& library = rounding.is_double() ? Library::precise : Library::quick;
   for_lanes(
-      out, [&](const Bounds& x) HWY_ATTR { return within_budget(true_value(function, x), x, rounding); }, in);
+      out,
+      [&](const Bounds& x) HWY_ATTR { return within_budget(true_value(library, function, x), x, rounding); },
+      in);
 }
 
 void power(Intervals& out, const Intervals& base, const Intervals& exponent, const Rounding& rounding) {
   const auto kernel = [&](const Bounds& a, const Bounds& b)
-                          HWY_ATTR { return within_budget(true_power(a, b), a, rounding); };
+                          HWY_ATTR { return within_budget(true_power(a, b, rounding), a, rounding); };
   for_lanes(out, kernel, base, exponent);
 }
 

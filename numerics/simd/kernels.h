@@ -88,7 +88,7 @@ void accumulate(Sums& sums, const Intervals& tile, Request places);
 /// Leaves room for a factor that was moved into each term.
 void allow_scaled_terms(Sums& sums, const Accumulation& accumulation);
 /// Writes the bounds of `sums`, and widens `worst` to cover them.
-void finish(Intervals& out, const Sums& sums, const Accumulation& accumulation, InnerSum& worst);
+void finish(Intervals& out, Sums& sums, const Accumulation& accumulation, InnerSum& worst);
 
 /// As `accumulate`, for maxima. NaN sets the flag and leaves the ends alone.
 void accumulate_maxima(Intervals& maxima, const Intervals& tile, Request places);

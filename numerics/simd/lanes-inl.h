@@ -35,24 +35,38 @@ HWY_INLINE V all(double value) { return Set(d, value); }
 HWY_INLINE M none() { return MaskFalse(d); }
 HWY_INLINE bool any(M mask) { return !AllFalse(d, mask); }
 
-HWY_INLINE Bounds load(const Intervals& tile, int64_t i) {
-  const auto flags = PromoteTo(du, LoadU(d8, tile.nan() + i));
-  return {LoadU(d, tile.low() + i), LoadU(d, tile.high() + i), RebindMask(d, Ne(flags, Zero(du)))};
-}
+/// A tile's addresses by value. Any store might change the tile itself, so a loop would keep reading them.
+class Planes {
+ public:
+  Planes() = default;
+  explicit Planes(const Intervals& tile) : low_(tile.low()), high_(tile.high()), nan_(tile.nan()) {}
 
-HWY_INLINE void store(const Bounds& x, Intervals& tile, int64_t i) {
-  double* const low = tile.low();
-  double* const high = tile.high();
-  uint8_t* const nan = tile.nan();
-  StoreU(x.low, d, low + i);
-  StoreU(x.high, d, high + i);
-  StoreU(TruncateTo(d8, VecFromMask(du, RebindMask(du, x.nan))), d8, nan + i);
+  HWY_INLINE Bounds load(int64_t i) const {
+    const auto flags = PromoteTo(du, LoadU(d8, nan_ + i));
+    return {LoadU(d, low_ + i), LoadU(d, high_ + i), RebindMask(d, Ne(flags, Zero(du)))};
+  }
+
+  HWY_INLINE void store(const Bounds& x, int64_t i) const {
+    StoreU(x.low, d, low_ + i);
+    StoreU(x.high, d, high_ + i);
+    StoreU(VecFromMask(d8, DemoteMaskTo(d8, du, RebindMask(du, x.nan))), d8, nan_ + i);
+  }
+
+ private:
+  double* low_ = nullptr;
+  double* high_ = nullptr;
+  uint8_t* nan_ = nullptr;
+};
+
+template <class Kernel, class... Operands>
+HWY_INLINE void for_planes(int64_t size, Planes out, Kernel kernel, Operands... operands) {
+  for (int64_t i = 0; i < size; i += lanes) out.store(kernel(operands.load(i)...), i);
 }
 
 /// `out = f(operands...)`, lane by lane.
 template <class Kernel, class... Tiles>
 HWY_INLINE void for_lanes(Intervals& out, Kernel kernel, const Tiles&... operands) {
-  for (int64_t i = 0, size = out.size(); i < size; i += lanes) store(kernel(load(operands, i)...), out, i);
+  for_planes(out.size(), Planes(out), kernel, Planes(operands)...);
 }
 
 HWY_INLINE M is_point(const Bounds& x) { return Eq(x.low, x.high); }
@@ -119,6 +133,13 @@ HWY_INLINE V lowered(V x, V relative, const Rounding& rounding) {
 
 /// What an implementation may give for a true result in `x`.
 HWY_INLINE Bounds rounded(const Bounds& x, V relative, const Rounding& rounding) {
+  // Far from both ends of the type's range, as nearly all numbers are, only the relative error is left.
+  const Bounds usual{NegMulAdd(Abs(x.low), relative, x.low), MulAdd(Abs(x.high), relative, x.high), x.nan};
+  const V nearest_zero = Max(usual.low, Neg(usual.high));
+  const V farthest = Max(Neg(usual.low), usual.high);
+  const M is_far = And(Ge(nearest_zero, all(rounding.min_normal)), Le(farthest, all(rounding.format.max)));
+  if (!rounding.rounds && AllTrue(d, is_far)) [[likely]]
+    return usual;
   return {lowered(x.low, relative, rounding), Neg(lowered(Neg(x.high), relative, rounding)), x.nan};
 }
 

@@ -3,12 +3,12 @@
 #include <sleef.h>
 
 #if OPSMITH_LANES == 8
-#define SLEEF(f) Sleef_##f##d8_u10avx512f
+#define SLEEF(f, ulp) Sleef_##f##d8_u##ulp##avx512f
 #elif OPSMITH_LANES == 4
-#define SLEEF(f) Sleef_##f##d4_u10avx2
+#define SLEEF(f, ulp) Sleef_##f##d4_u##ulp##avx2
 #else
 #define OPSMITH_LANES 2
-#define SLEEF(f) Sleef_##f##d2_u10
+#define SLEEF(f, ulp) Sleef_##f##d2_u##ulp
 #endif
 
 namespace opsmith::simd {
@@ -24,31 +24,48 @@ void in_place(double* x) {
 
 void raise(double* x, const double* y) {
   auto* const vector = reinterpret_cast<Vector*>(x);
-  *vector = SLEEF(pow)(*vector, *reinterpret_cast<const Vector*>(y));
+  *vector = SLEEF(pow, 10)(*vector, *reinterpret_cast<const Vector*>(y));
 }
+
+constexpr Sleef<OPSMITH_LANES> within_one_ulp = {
+    .exp = in_place<SLEEF(exp, 10)>,
+    .expm1 = in_place<SLEEF(expm1, 10)>,
+    .log = in_place<SLEEF(log, 10)>,
+    .log1p = in_place<SLEEF(log1p, 10)>,
+    .erf = in_place<SLEEF(erf, 10)>,
+    .sin = in_place<SLEEF(sin, 10)>,
+    .cos = in_place<SLEEF(cos, 10)>,
+    .tan = in_place<SLEEF(tan, 10)>,
+    .asin = in_place<SLEEF(asin, 10)>,
+    .acos = in_place<SLEEF(acos, 10)>,
+    .atan = in_place<SLEEF(atan, 10)>,
+    .sinh = in_place<SLEEF(sinh, 10)>,
+    .cosh = in_place<SLEEF(cosh, 10)>,
+    .tanh = in_place<SLEEF(tanh, 10)>,
+    .asinh = in_place<SLEEF(asinh, 10)>,
+    .acosh = in_place<SLEEF(acosh, 10)>,
+    .atanh = in_place<SLEEF(atanh, 10)>,
+    .pow = raise,
+};
 
 }  // namespace
 
 template <>
-const Sleef<OPSMITH_LANES> Sleef<OPSMITH_LANES>::functions = {
-    .exp = in_place<SLEEF(exp)>,
-    .expm1 = in_place<SLEEF(expm1)>,
-    .log = in_place<SLEEF(log)>,
-    .log1p = in_place<SLEEF(log1p)>,
-    .erf = in_place<SLEEF(erf)>,
-    .sin = in_place<SLEEF(sin)>,
-    .cos = in_place<SLEEF(cos)>,
-    .tan = in_place<SLEEF(tan)>,
-    .asin = in_place<SLEEF(asin)>,
-    .acos = in_place<SLEEF(acos)>,
-    .atan = in_place<SLEEF(atan)>,
-    .sinh = in_place<SLEEF(sinh)>,
-    .cosh = in_place<SLEEF(cosh)>,
-    .tanh = in_place<SLEEF(tanh)>,
-    .asinh = in_place<SLEEF(asinh)>,
-    .acosh = in_place<SLEEF(acosh)>,
-    .atanh = in_place<SLEEF(atanh)>,
-    .pow = raise,
-};
+const Sleef<OPSMITH_LANES> Sleef<OPSMITH_LANES>::precise = within_one_ulp;
+
+template <>
+const Sleef<OPSMITH_LANES> Sleef<OPSMITH_LANES>::quick = [] {
+  Sleef functions = within_one_ulp;
+  functions.log = in_place<SLEEF(log, 35)>;
+  functions.sin = in_place<SLEEF(sin, 35)>;
+  functions.cos = in_place<SLEEF(cos, 35)>;
+  functions.asin = in_place<SLEEF(asin, 35)>;
+  functions.acos = in_place<SLEEF(acos, 35)>;
+  functions.atan = in_place<SLEEF(atan, 35)>;
+  functions.sinh = in_place<SLEEF(sinh, 35)>;
+  functions.cosh = in_place<SLEEF(cosh, 35)>;
+  functions.tanh = in_place<SLEEF(tanh, 35)>;
+  return functions;
+}();
 
 }  // namespace opsmith::simd

@@ -23,8 +23,10 @@ HWY_INLINE Sum empty_sum() { return {{Zero(d), Zero(d), none()}, Zero(d), all(in
 HWY_INLINE V finite_size(V x) { return IfThenElseZero(Lt(Abs(x), all(infinity)), Abs(x)); }
 
 HWY_INLINE Sum as_sum(const Bounds& x) {
-  return {x, Max(finite_size(x.low), finite_size(x.high)), any(is_point(x)) ? quantum(x) : Zero(d),
-          IfThenZeroElse(is_zero(x), all(1))};
+  const V size = magnitude(x);
+  const bool is_finite = AllTrue(d, Lt(size, all(infinity)));
+  return {x, is_finite ? size : Max(finite_size(x.low), finite_size(x.high)),
+          any(is_point(x)) ? quantum(x) : Zero(d), IfThenZeroElse(is_zero(x), all(1))};
 }
 
 HWY_INLINE Sum plus(const Sum& a, const Sum& b) {
@@ -44,28 +46,45 @@ HWY_INLINE Sum gathered(const Sum& x) {
           total(x.terms)};
 }
 
-HWY_INLINE Sum load_sum(const Sums& sums, int64_t i) {
-  return {load(sums.exact, i), LoadU(d, &sums.magnitude[i]), LoadU(d, &sums.quantum[i]),
-          LoadU(d, &sums.terms[i])};
-}
+/// As Planes, for Sums.
+class SumPlanes {
+ public:
+  explicit SumPlanes(Sums& sums)
+      : exact_(sums.exact),
+        magnitude_(sums.magnitude.data()),
+        quantum_(sums.quantum.data()),
+        terms_(sums.terms.data()) {}
 
-HWY_INLINE void store_sum(const Sum& x, Sums& sums, int64_t i) {
-  store(x.exact, sums.exact, i);
-  StoreU(x.magnitude, d, &sums.magnitude[i]);
-  StoreU(x.quantum, d, &sums.quantum[i]);
-  StoreU(x.terms, d, &sums.terms[i]);
-}
+  HWY_INLINE Sum load(int64_t i) const {
+    return {exact_.load(i), LoadU(d, magnitude_ + i), LoadU(d, quantum_ + i), LoadU(d, terms_ + i)};
+  }
+
+  HWY_INLINE void store(const Sum& x, int64_t i) const {
+    exact_.store(x.exact, i);
+    StoreU(x.magnitude, d, magnitude_ + i);
+    StoreU(x.quantum, d, quantum_ + i);
+    StoreU(x.terms, d, terms_ + i);
+  }
+
+ private:
+  Planes exact_;
+  double* magnitude_;
+  double* quantum_;
+  double* terms_;
+};
 
 /// In any order, n terms take n - 1 additions. All but the last err by at most a unit of the terms' total
 /// magnitude (Jeannerod and Rump, 2013); the last is the result's own rounding. `merged` is the further
 /// relative error of adding these terms into another sum's accumulator.
+template <bool is_pair = false>
 HWY_INLINE Bounds bounds_of(const Sum& sum, const Accumulation& accumulation, double merged = 0) {
   const Rounding& partial = accumulation.partial;
   const M alone = Le(sum.terms, all(1));
   const M exact = Or(alone, is_representable(sum.magnitude, sum.quantum, partial));
   const V additions = Max(Sub(sum.terms, all(2)), Zero(d));
   const V each = MulAdd(sum.magnitude, all(accumulation.unit), all(partial.flush_below));
-  const V error = IfThenZeroElse(exact, MulAdd(additions, each, Mul(sum.magnitude, all(merged))));
+  const V error =
+      is_pair ? Zero(d) : IfThenZeroElse(exact, MulAdd(additions, each, Mul(sum.magnitude, all(merged))));
   Bounds result{Sub(sum.exact.low, error), Add(sum.exact.high, error), sum.exact.nan};
 
   const M overflows = Not(Le(sum.magnitude, all(partial.format.max)));
@@ -95,8 +114,8 @@ HWY_INLINE void for_places(Request places, Vertical vertical, Horizontal horizon
   }
 }
 
-HWY_INLINE Bounds load_up_to(const Intervals& tile, int64_t i, int64_t count, double neutral) {
-  const Bounds x = load(tile, i);
+HWY_INLINE Bounds load_up_to(const Planes& tile, int64_t i, int64_t count, double neutral) {
+  const Bounds x = tile.load(i);
   return count >= lanes ? x : choose(FirstN(d, count), x, {all(neutral), all(neutral), none()});
 }
 
@@ -106,8 +125,19 @@ void add(Intervals& out, std::span<const Addend> addends, const Accumulation& ru
   const Accumulation accumulation = rule;
   double merged = 0;
   for (const Addend& addend : addends) merged += addend.inner ? addend.inner->terms * inner_unit : 0;
+  const Planes result(out);
+  const int64_t size = out.size();
+  if (addends.size() == 2 && !addends[0].inner && !addends[1].inner) {
+    // The commonest sum by far. Its one addition is the result's own rounding.
+    const auto pair = [&, first = addends[0].negated, second = addends[1].negated](const Bounds& a,
+                                                                                   const Bounds& b) HWY_ATTR {
+      return bounds_of<true>(plus(as_sum(first ? negate(a) : a), as_sum(second ? negate(b) : b)),
+                             accumulation);
+    };
+    return for_lanes(out, pair, *addends[0].tile, *addends[1].tile);
+  }
   const auto term = [](const Addend& addend, int64_t i) HWY_ATTR {
-    const Bounds x = load(*addend.tile, i);
+    const Bounds x = Planes(*addend.tile).load(i);
     Sum sum = as_sum(addend.negated ? negate(x) : x);
     if (addend.inner) {
       // An inner sum that came out exact shows nothing of the terms that cancelled in it.
@@ -118,16 +148,18 @@ void add(Intervals& out, std::span<const Addend> addends, const Accumulation& ru
     }
     return sum;
   };
-  for (int64_t i = 0, size = out.size(); i < size; i += lanes) {
+  for (int64_t i = 0; i < size; i += lanes) {
     Sum sum = term(addends[0], i);
     for (const Addend& addend : addends.subspan(1)) sum = plus(sum, term(addend, i));
-    store(bounds_of(sum, accumulation, merged), out, i);
+    result.store(bounds_of(sum, accumulation, merged), i);
   }
 }
 
-void accumulate(Sums& sums, const Intervals& tile, Request places) {
+void accumulate(Sums& into, const Intervals& terms, Request places) {
+  const SumPlanes sums(into);
+  const Planes tile(terms);
   const auto add_at = [&](const Sum& x, int64_t place)
-                          HWY_ATTR { store_sum(plus(load_sum(sums, place), x), sums, place); };
+                          HWY_ATTR { sums.store(plus(sums.load(place), x), place); };
   for_places(
       places,
       [&](int64_t i, int64_t count, int64_t place)
@@ -140,29 +172,34 @@ void accumulate(Sums& sums, const Intervals& tile, Request places) {
       });
 }
 
-void finish(Intervals& out, const Sums& sums, const Accumulation& accumulation, InnerSum& worst) {
+void finish(Intervals& out, Sums& all_sums, const Accumulation& rule, InnerSum& worst) {
+  const Accumulation accumulation = rule;
+  const SumPlanes sums(all_sums);
+  const Planes results(out);
   V terms = all(worst.terms);
   V size = all(worst.magnitude);
   V step = all(worst.quantum);
-  for (int64_t i = 0; i < sums.exact.size(); i += lanes) {
-    const Sum sum = load_sum(sums, i);
+  for (int64_t i = 0, count = all_sums.exact.size(); i < count; i += lanes) {
+    const Sum sum = sums.load(i);
     const Bounds result = bounds_of(sum, accumulation);
     const M exact = And(is_point(result), IsFinite(result.low));
     terms = Max(terms, sum.terms);
     size = Max(size, IfThenElseZero(exact, sum.magnitude));
     step = Min(step, IfThenElse(exact, sum.quantum, step));
-    store(result, out, i);
+    results.store(result, i);
   }
   worst = {ReduceMax(d, terms), ReduceMax(d, size), ReduceMin(d, step)};
 }
 
-void accumulate_maxima(Intervals& maxima, const Intervals& tile, Request places) {
+void accumulate_maxima(Intervals& into, const Intervals& terms, Request places) {
+  const Planes maxima(into);
+  const Planes tile(terms);
   const auto larger = [](const Bounds& a, const Bounds& b) HWY_ATTR {
     return Bounds{IfThenElse(Gt(b.low, a.low), b.low, a.low), IfThenElse(Gt(b.high, a.high), b.high, a.high),
                   Or(a.nan, b.nan)};
   };
   const auto raise = [&](const Bounds& x, int64_t place)
-                         HWY_ATTR { store(larger(load(maxima, place), x), maxima, place); };
+                         HWY_ATTR { maxima.store(larger(maxima.load(place), x), place); };
   for_places(
       places,
       [&](int64_t i, int64_t count, int64_t place)
@@ -193,7 +230,9 @@ Sums::Sums(int64_t size)
       magnitude(size + Intervals::padding),
       quantum(size + Intervals::padding, infinity),
       terms(size + Intervals::padding) {
-  for (int64_t i = 0; i < size + Intervals::padding; ++i) exact.set(i, Interval{});
+  std::fill_n(exact.low(), size + Intervals::padding, 0);
+  std::fill_n(exact.high(), size + Intervals::padding, 0);
+  std::fill_n(exact.nan(), size + Intervals::padding, 0);
 }
 
 void allow_scaled_terms(Sums& sums, const Accumulation& accumulation) {
@@ -215,7 +254,7 @@ void accumulate(Sums& sums, const Intervals& tile, Request places) {
   HWY_DYNAMIC_DISPATCH(accumulate)(sums, tile, places);
 }
 
-void finish(Intervals& out, const Sums& sums, const Accumulation& accumulation, InnerSum& worst) {
+void finish(Intervals& out, Sums& sums, const Accumulation& accumulation, InnerSum& worst) {
   HWY_DYNAMIC_DISPATCH(finish)(out, sums, accumulation, worst);
 }
 

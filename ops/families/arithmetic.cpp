@@ -80,7 +80,8 @@ Interval remainder(const Interval& a, const Interval& b) {
   const bool may_be_nan =
       a.may_be_nan || b.may_be_nan || b.contains(0) || std::isinf(a.low) || std::isinf(a.high);
   if (b.low == b.high) {
-    const Interval ends{std::fmod(a.low, b.low), std::fmod(a.high, b.low), may_be_nan};
+    const double first = std::fmod(a.low, b.low);
+    const Interval ends{first, a.low == a.high ? first : std::fmod(a.high, b.low), may_be_nan};
     const bool on_one_tooth = a.high - a.low < std::abs(b.low) / 2 && ends.low <= ends.high;
     if (a.low == a.high || on_one_tooth) return ends;
   }

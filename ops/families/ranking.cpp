@@ -13,15 +13,15 @@ namespace {
 template <class Range>
 class Ranking {
  public:
-  Ranking(const std::vector<Range>& line, bool largest) : sign_(largest ? -1 : 1) {
+  Ranking(const std::vector<Range>& line, int64_t k, bool largest) : sign_(largest ? -1 : 1) {
+    earliest_.reserve(line.size());
+    latest_.reserve(line.size());
     for (int64_t index = 0; const Range& value : line) {
       earliest_.emplace_back(sign_ * (largest ? value.high : value.low), index);
       latest_.emplace_back(sign_ * (largest ? value.low : value.high), index++);
     }
-    sorted_earliest_ = earliest_;
-    std::ranges::sort(sorted_earliest_);
-    sorted_latest_ = earliest_ == latest_ ? sorted_earliest_ : latest_;
-    if (earliest_ != latest_) std::ranges::sort(sorted_latest_);
+    sorted_earliest_ = first_in_order(earliest_, k);
+    sorted_latest_ = earliest_ == latest_ ? sorted_earliest_ : first_in_order(latest_, k);
   }
 
   /// The value at a place grows with each element, so it lies between those of the two extremes.
@@ -38,6 +38,10 @@ class Ranking {
   /// For each place, the first and the last element that could take it.
   std::vector<IntegerRange> indices(int64_t k) const {
     std::vector<IntegerRange> indices(k);
+    if (earliest_ == latest_) {
+      std::ranges::transform(sorted_earliest_, indices.begin(), IntegerRange::point, &Key::second);
+      return indices;
+    }
     const auto all = std::views::iota(int64_t{0}, std::ssize(earliest_));
     claim(indices, all, &IntegerRange::low);
     claim(indices, all | std::views::reverse, &IntegerRange::high);
@@ -47,6 +51,13 @@ class Ranking {
  private:
   /// Smaller keys come first, and so, among equal values, do lower indices.
   using Key = std::pair<decltype(Range::low), int64_t>;
+
+  static std::vector<Key> first_in_order(std::vector<Key> keys, int64_t k) {
+    std::ranges::nth_element(keys, keys.begin() + k);
+    keys.resize(k);
+    std::ranges::sort(keys);
+    return keys;
+  }
 
   /// Each element in turn takes the places that it could have and that are still free.
   void claim(std::vector<IntegerRange>& indices, auto order, Int128 IntegerRange::* end) const {
@@ -110,7 +121,7 @@ struct TopK {
           continue;
         }
       }
-      const Ranking ranking(line, largest);
+      const Ranking ranking(line, k, largest);
       gives_indices ? write(ranking.indices(k)) : write(ranking.values(k));
     }
   }

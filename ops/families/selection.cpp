@@ -134,12 +134,19 @@ Occurrences occurrences_of(const Call& call) {
   if (data.size() == 0 && shape[axis] > 0)
     fail<NoReference>("Unique: it is unclear whether empty slices are equal");
   const int64_t inner = strides_of(shape)[axis];
-  std::vector<std::vector<Int128>> slices(shape[axis]);
-  for (int64_t i = 0; i < data.size(); ++i) slices[i / inner % shape[axis]].push_back(order_key(data, i));
-  std::map<std::vector<Int128>, Ints> places;
-  for (int64_t i = 0; i < shape[axis]; ++i) places[std::move(slices[i])].push_back(i);
+  const int64_t count = shape[axis];
+  const int64_t length = count == 0 ? 0 : data.size() / count;
+  std::vector<Int128> keys(data.size());
+  for (int64_t i = 0, size = data.size(); i < size; ++i)
+    keys[(i / inner % count * length) + (i / inner / count * inner) + (i % inner)] = order_key(data, i);
+  const auto precedes = [&](int64_t a, int64_t b) {
+    return std::ranges::lexicographical_compare(std::span(keys).subspan(a * length, length),
+                                                std::span(keys).subspan(b * length, length));
+  };
+  std::map<int64_t, Ints, decltype(precedes)> places(precedes);
+  for (int64_t i = 0; i < count; ++i) places[i].push_back(i);
   std::vector<Ints> groups;
-  for (auto& [slice, group] : places) groups.push_back(std::move(group));
+  for (auto& [first, group] : places) groups.push_back(std::move(group));
   if (!call.flag("sorted")) std::ranges::sort(groups);
 
   Occurrences found{.inverse = Ints(shape[axis])};

@@ -62,7 +62,7 @@ class Program : public testing::Test {
     for (std::string line; std::getline(lines, line);) {
       Json result = Json::parse(line);
       for (const char* key : {"seconds", "compile_seconds", "run_seconds", "host_seconds", "device_seconds",
-                              "overhead_seconds", "backend_cpu_seconds"})
+                              "overhead_seconds", "failure_seconds", "backend_cpu_seconds"})
         EXPECT_EQ(result.erase(key), 1) << key;
       EXPECT_TRUE(cases.emplace(result.at("case"), result).second) << line;
     }

@@ -37,7 +37,7 @@ TEST_P(EveryOperator, SurvivesCompositeJsonAndAllowsItsOwnExample) {
     try {
       const Oracle oracle(graph, portable_profile());
       std::vector<Tensor> outputs;
-      for (const OutputBounds& bounds : oracle.bounds(inputs, {})) outputs.push_back(bounds.example);
+      outputs = oracle.values(Pick::example, inputs);
       RC_ASSERT(oracle.judge(inputs, outputs)
                     .mismatch.transform([](const auto& wrong) { return to_string(wrong); })
                     .value_or("") == "");

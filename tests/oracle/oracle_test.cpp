@@ -55,8 +55,9 @@ TEST(Oracle, NamesTheWrongElementAndWhatWasAllowed) {
   ASSERT_TRUE(mismatch);
   EXPECT_EQ(mismatch->index, (Ints{2, 999}));
   EXPECT_EQ(mismatch->count, 1);
-  EXPECT_LT(std::abs(oracle.bounds(x, y)[0].example.real(2999) / (x[0].real(2999) * x[1].real(2999)) - 1),
-            2e-7);
+  EXPECT_LT(
+      std::abs(oracle.values(Pick::example, x, y)[0].real(2999) / (x[0].real(2999) * x[1].real(2999)) - 1),
+      2e-7);
 }
 
 TEST(Oracle, ExactInputsCatchOneDroppedTermInAMillion) {
