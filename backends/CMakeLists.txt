@@ -1,7 +1,7 @@
 opsmith_library(backends PUBLIC opsmith_composite opsmith_worker)
 
 # The runtime is loaded when a worker starts, so only its header and its folder are needed here.
-find_package(onnxruntime REQUIRED)
+find_package(onnxruntime REQUIRED GLOBAL)
 opsmith_plugin(onnxruntime fmt::fmt $<COMPILE_ONLY:onnxruntime::onnxruntime>)
 set_target_properties(opsmith_onnxruntime PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:onnxruntime::onnxruntime>)
 

@@ -16,8 +16,8 @@
 #include <string>
 #include <vector>
 
+#include "opsmith/plugin.h"
 #include "worker/element_types.h"
-#include "worker/plugin.h"
 
 namespace opsmith {
 namespace {

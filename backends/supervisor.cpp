@@ -117,6 +117,7 @@ Timing Supervisor::ask(const worker::Request& request, std::string_view payload,
     case Outcome::crash:
       throw BackendFailure(Failure::crash, reply.message);
     case Outcome::timeout:
+      spent_.wall += limits.timeout;
       throw BackendFailure(Failure::timeout, reply.message);
     case Outcome::wrote_to_input:
       throw BackendFailure(Failure::wrong, describe_write(compile_.inputs, reply.offset));

@@ -1,12 +1,12 @@
 #include "baselines/file.h"
 
 #include <algorithm>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "baselines/json.h"
-#include "graph/errors.h"
+#include "composite/reading.h"
+#include "runner/json_files.h"
 #include "runner/replacement.h"
 
 namespace opsmith {
@@ -30,10 +30,9 @@ Contents load(const fs::path& path) {
   try {
     if (!fs::exists(path)) return contents;
     require(fs::is_regular_file(path), "it is not a file");
-    std::ifstream file(path);
-    require(file.is_open(), "it cannot be read");
-    if ((file >> std::ws).eof()) return contents;
-    contents.document = Json::parse(file.seekg(0));
+    const std::string text = file_contents(path, most_json_bytes);
+    if (text.find_first_not_of(" \t\r\n") == std::string::npos) return contents;
+    contents.document = parse_document(text);
     const Json& document = contents.document;
     require(document.contains("format") && document.contains("series") && document["series"].is_array(),
             "it has no \"format\" and \"series\"");

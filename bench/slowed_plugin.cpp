@@ -11,7 +11,7 @@
 #include <sstream>
 #include <string>
 
-#include "worker/plugin.h"
+#include "opsmith/plugin.h"
 #include "worker/posix.h"
 
 namespace {

@@ -5,6 +5,7 @@ Everything runs pinned to one core, but for the part `jobs`. A part whose peer i
 """
 
 import argparse
+import functools
 import json
 import os
 import re
@@ -115,12 +116,17 @@ def boundary_bytes(file: Path) -> int:
     return total
 
 
+@functools.cache
+def holds_products(folder: Path) -> bool:
+    return "tensorcore" in folder.name or all("MatMul" in file.name for file in folder.iterdir())
+
+
 def networks(args: argparse.Namespace) -> None:
     groups: defaultdict[tuple[str, bool], list[Path]] = defaultdict(list)
     for file in sorted(args.networks.rglob("*")):
         if file.suffix in (".info", ".json"):
             name = "/".join(file.relative_to(args.networks).parts[:2])
-            groups[name, "tensorcore" in file.parent.name].append(file)
+            groups[name, holds_products(file.parent)].append(file)
     totals = {False: [0.0, 0.0], True: [0.0, 0.0]}
 
     def row(name: str, has_products: bool, files: list[Path]) -> list[object]:

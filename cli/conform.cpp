@@ -48,7 +48,7 @@ Command conform_command() {
                   {"--cases", "N", "For each cell (default: 8)",
                    [settings](Text text) { settings->cases = parse_count(text, 1, most_cases); }}},
       .run = [settings] { return conform(*settings); }};
-  add_options(command, *settings, {Shared::opset, Shared::mean_elements});
+  add_options(command, *settings, {Shared::no_reduce, Shared::opset, Shared::mean_elements});
   add_run_options(command, *settings);
   return command;
 }

@@ -28,6 +28,7 @@ struct FuzzSettings : Settings {
 uint64_t choose_seed(const FuzzSettings& settings) {
   if (settings.seed) return *settings.seed;
   require(!settings.only_case, "--case needs the --seed of the run that it is from");
+  if (const std::optional<Checkpoint> resumed = settings.checkpoint()) return resumed->so_far.run.seed;
   if (settings.shard.count == 1) return std::random_device{}();
   log_info("shards must agree on a seed, so it is 0; give them all one --seed for other cases");
   return 0;
@@ -40,6 +41,8 @@ int fuzz(FuzzSettings& settings) {
               (!has_length && settings.shard.count == 1 && !settings.is_guided),
           "--case and --choices run one case, so they do not go with --cases, --time, --shard or --engine");
   require(settings.is_guided || !settings.store, "--engine-corpus goes with --engine libfuzzer");
+  require(!settings.is_guided || !settings.resumes,
+          "--engine libfuzzer goes on from its corpus, and takes no --resume");
 
   FuzzRequest& request = settings.request;
   request.opset = settings.opset;
@@ -146,7 +149,7 @@ Command fuzz_command() {
                                "opsmith fuzz --time 10m --known known.json"},
                   .options = own_options(*settings),
                   .run = [settings] { return fuzz(*settings); }};
-  add_options(command, *settings, {Shared::opset, Shared::mean_elements});
+  add_options(command, *settings, {Shared::opset, Shared::mean_elements, Shared::no_reduce, Shared::resume});
   add_run_options(command, *settings);
   return command;
 }

@@ -6,6 +6,7 @@
 
 #include "report/log.h"
 #include "report/terminal.h"
+#include "report/text.h"
 #include "triage/triage.h"
 
 namespace opsmith {
@@ -50,10 +51,9 @@ int conclude(Report& report, const std::string& stopped_by, const std::string& o
   std::_Exit(signalled + received_signal);  // A container's first process outlives its own signals.
 }
 
-}  // namespace
-
-int run_reported(const std::string& command, const Settings& settings, std::optional<uint64_t> planned,
-                 const Work& work) {
+int report_on(const std::string& command, const Settings& settings, std::optional<uint64_t> planned,
+              const Work& work, bool can_resume) {
+  const std::optional<Checkpoint> resumed = settings.checkpoint();
   RunOptions options = settings.run;
   options.stop = &interrupted;
   Triage triage;
@@ -72,8 +72,14 @@ int run_reported(const std::string& command, const Settings& settings, std::opti
                  .plan = settings.plan,
                  .planned = planned,
                  .logs_a_sample = command == "fuzz",
+                 .can_resume = can_resume,
                  .known = std::move(known)},
-                settings.out);
+                settings.out, resumed ? &*resumed : nullptr);
+  if (resumed) {
+    log_info(fmt::format("going on after {}", counted(resumed->so_far.tally.cases, "case")));
+    options.finished = resumed->finished;
+    if (options.duration) *options.duration -= Seconds(resumed->so_far.seconds);
+  }
   std::future<std::string> running = std::async(std::launch::async, [&] {
     report.retry_known_issues();
     return work(options, report);
@@ -92,11 +98,19 @@ int run_reported(const std::string& command, const Settings& settings, std::opti
   return conclude(report, stopped_by, own_text);
 }
 
+}  // namespace
+
+int run_reported(const std::string& command, const Settings& settings, std::optional<uint64_t> planned,
+                 const Work& work) {
+  return report_on(command, settings, planned, work, /*can_resume=*/false);
+}
+
 int run_reported(const std::string& command, const Settings& settings, const CaseSource& cases) {
-  return run_reported(command, settings, cases.count, [&](const RunOptions& options, Report& report) {
+  const auto work = [&](const RunOptions& options, Report& report) {
     run_cases(cases, options, report);
     return std::string();
-  });
+  };
+  return report_on(command, settings, cases.count, work, /*can_resume=*/true);
 }
 
 }  // namespace opsmith

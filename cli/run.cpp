@@ -12,7 +12,9 @@ Command run_command() {
                   .examples = {"opsmith run corpus", "opsmith run corpus --shard 0/4 --out results-0",
                                "opsmith run model.onnx --dim batch=2 --backend onnxruntime:opt=none"},
                   .run = [settings] { return run_reported("run", *settings, settings->file_source()); }};
-  add_options(command, *settings, {Shared::paths, Shared::dim, Shared::split, Shared::durations});
+  add_options(
+      command, *settings,
+      {Shared::paths, Shared::dim, Shared::split, Shared::durations, Shared::no_reduce, Shared::resume});
   add_run_options(command, *settings);
   return command;
 }

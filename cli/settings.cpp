@@ -9,6 +9,7 @@
 #include "ops/signature.h"
 #include "report/folder.h"
 #include "report/log.h"
+#include "report/stored.h"
 #include "splitter/environment.h"
 
 namespace opsmith {
@@ -115,11 +116,23 @@ Option declare(Shared option, Settings& settings) {
                 require(!text.empty(), "the folder's name is empty");
                 settings.out = text;
               }};
+    case Shared::no_reduce:
+      return {"--no-reduce", "", "Report failures as they come, which saves minutes on a slow compiler",
+              [&](Text) { run.triage = [](auto&&...) {}; }};
+    case Shared::resume:
+      return {"--resume", "", "Go on with the run in --out from where it was stopped or killed",
+              [&](Text) { settings.resumes = true; }};
   }
   std::unreachable();
 }
 
 }  // namespace
+
+std::optional<Checkpoint> Settings::checkpoint() const {
+  if (!resumes) return std::nullopt;
+  require(out.has_value(), "--resume needs the --out of the run that is to go on");
+  return read_checkpoint(*out);
+}
 
 std::vector<std::filesystem::path> Settings::files() {
   const std::vector<std::filesystem::path> all = find_models(paths);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "report/summary.h"
 #include "runner/files.h"
 #include "splitter/partition.h"
 #include "triage/known.h"
@@ -25,7 +26,10 @@ struct Settings {
   std::optional<int64_t> mean_elements;
   std::optional<std::vector<KnownIssue>> known;
   std::optional<std::filesystem::path> out;
+  bool resumes = false;
 
+  /// With `--resume`, how far the run in `out` got, if it had begun.
+  std::optional<Checkpoint> checkpoint() const;
   /// The shard's files among `paths`. Throws InvalidInput if no shard would get any. Adds to the `plan`.
   std::vector<std::filesystem::path> files();
   /// A case for each of those.
@@ -51,6 +55,8 @@ enum class Shared : uint8_t {
   mean_elements,
   known,
   out,
+  no_reduce,
+  resume,
 };
 
 /// Gives a command these options, which write into `settings` when it is parsed.

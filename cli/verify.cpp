@@ -21,7 +21,8 @@ Command verify_command() {
          settings->reading.data = text;
        }}};
   using enum Shared;
-  add_options(command, *settings, {paths, dim, profile, shard, split, durations, jobs, memory, known, out});
+  add_options(command, *settings,
+              {paths, dim, profile, shard, split, durations, jobs, memory, known, out, resume});
   return command;
 }
 

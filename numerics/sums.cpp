@@ -1,6 +1,7 @@
 #include "numerics/sums.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "numerics/elementwise.h"
 #include "numerics/integers.h"
@@ -117,6 +118,34 @@ class SumReduction final : public Reduction {
   InnerSum worst_;
 };
 
+/// A sum of floats whose terms are an operand each, so that it can be taken a tile at a time.
+class ShortSum final : public Source {
+ public:
+  ShortSum(const std::vector<Lazy>& terms, const Profile& profile)
+      : Source(terms[0]->type(), terms),
+        accumulation_(profile, dtype(), accumulator_of(dtype(), profile)),
+        factors_(profile.factors) {
+    for (const Lazy& term : terms) term->note({.computed_with = true});
+  }
+
+  std::optional<InnerSum> inner_sum() const override { return worst_; }
+
+ private:
+  Tile compute(Request request) override {
+    const Run places{0, size_of(request)};
+    simd::Sums sums(places.count);
+    for (const Lazy& term : operands()) simd::accumulate(sums, *term->read(request), {&places, 1});
+    if (factors_ && use().scaled) simd::allow_scaled_terms(sums, accumulation_);
+    const auto out = new_tile(dtype(), places.count);
+    simd::finish(*out, sums, accumulation_, worst_);
+    return out;
+  }
+
+  Accumulation accumulation_;
+  bool factors_;
+  InnerSum worst_;
+};
+
 class MaximumReduction final : public Reduction {
  public:
   using Reduction::Reduction;
@@ -176,7 +205,24 @@ Lazy sum(const std::vector<Summand>& terms, const Profile& profile) {
 }
 
 Lazy reduce_sum(const Lazy& x, const Ints& axes, const Profile& profile) {
-  return std::make_shared<SumReduction>(x, axes, profile);
+  // Accumulators for a whole large result would take several times the memory of the tensors themselves.
+  constexpr int64_t large = 256 * tile_size;
+  constexpr int64_t few_terms = 32;
+  const Shape shape = reduced_shape(x->shape(), axes);
+  const int64_t size = element_count(shape);
+  if (!is_float(x->dtype()) || size < large || x->size() == 0 || x->size() / size > few_terms)
+    return std::make_shared<SumReduction>(x, axes, profile);
+  const Ints strides = strides_of(x->shape());
+  Ints offsets = {0};
+  for (const int64_t axis : axes) {
+    const Ints earlier = std::exchange(offsets, {});
+    for (int64_t i = 0; i < x->shape()[axis]; ++i) {
+      for (const int64_t offset : earlier) offsets.push_back(offset + (i * strides[axis]));
+    }
+  }
+  std::vector<Lazy> terms;
+  for (const int64_t offset : offsets) terms.push_back(view(x, shape, strides, offset));
+  return std::make_shared<ShortSum>(terms, profile);
 }
 
 Lazy reduce_maximum(const Lazy& x, const Ints& axes) { return std::make_shared<MaximumReduction>(x, axes); }

@@ -7,6 +7,7 @@
 #include "graph/choices.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "runner/json_files.h"
 #include "runner/replacement.h"
 
 namespace opsmith {
@@ -17,78 +18,63 @@ namespace fs = std::filesystem;
 constexpr size_t longest_note = 200;
 /// A larger example would swamp the file.
 constexpr uintmax_t most_example_bytes = 64 << 10;
-constexpr uintmax_t most_log_bytes = uintmax_t{4} << 30;
-
-/// Gives what `read` makes of a file's text, and names the file in whatever goes wrong.
-auto reading(const fs::path& file, const auto& read) {
-  return within(file.string(), [&] {
-    try {
-      return read(file_contents(file, most_log_bytes));
-    } catch (const Json::exception& error) {
-      fail("{}", error.what());
-    }
-  });
-}
 
 std::string small_graph(const fs::path& file) {
   const bool fits = fs::exists(file) && fs::file_size(file) <= most_example_bytes;
   return fits ? file_contents(file, most_example_bytes) : "";
 }
 
-KnownIssue issue_from_finding(const fs::path& folder, const std::string& backend) {
-  return reading(folder / "finding.json", [&](const std::string& text) {
-    const Json finding = Json::parse(text);
-    KnownIssue issue{.id = finding.at("id"),
-                     .backend = backend,
-                     .verdict = parse_verdict(finding.at("verdict").get<std::string>()),
-                     .note = brief(fmt::format("{}: {}", finding.at("description").get<std::string>(),
-                                               finding.at("reason").get<std::string>()),
-                                   longest_note)};
-    for (const Json& cause : finding.at("causes")) issue.causes.push_back(read_cause(cause));
-    if (finding.at("reduced")) issue.example = small_graph(folder / "graph.json");
-    issue.control = small_graph(folder / "control.json");
-    return issue;
-  });
+KnownIssue issue_from_finding(const Json& finding, const fs::path& folder, const std::string& backend) {
+  KnownIssue issue{.id = finding.at("id"),
+                   .backend = backend,
+                   .verdict = parse_verdict(finding.at("verdict").get<std::string>()),
+                   .note = brief(fmt::format("{}: {}", finding.at("description").get<std::string>(),
+                                             finding.at("reason").get<std::string>()),
+                                 longest_note)};
+  for (const Json& cause : finding.at("causes")) issue.causes.push_back(read_cause(cause));
+  if (finding.at("reduced")) issue.example = small_graph(folder / "graph.json");
+  issue.control = small_graph(folder / "control.json");
+  return issue;
 }
 
-std::vector<KnownIssue> issues_from_log(const std::string& log, const std::string& command,
-                                        const std::string& backend) {
-  std::vector<KnownIssue> issues;
-  for (const auto line : std::views::split(log, '\n')) {
-    if (line.empty()) continue;
-    const Json result = Json::parse(line);
-    const Verdict verdict = parse_verdict(result.at("verdict").get<std::string>());
-    std::string name = result.at("case");
-    const bool is_gap = command == "conform" && verdict == Verdict::unsupported;
-    if (command == "conform" ? !is_gap : !result.at("fails") || verdict == Verdict::invalid) continue;
-    if (is_gap) name.erase(name.find('#'));
-    issues.push_back(
-        {.id = fmt::format("{}-{:08x}", to_string(verdict), static_cast<uint32_t>(derive_seed(0, name))),
-         .backend = backend,
-         .verdict = verdict,
-         .note = brief(result.at("reason").get<std::string>(), longest_note),
-         .case_name = name});
-  }
-  return issues;
+std::optional<KnownIssue> issue_from_case(const Json& result, const std::string& command,
+                                          const std::string& backend) {
+  const Verdict verdict = parse_verdict(result.at("verdict").get<std::string>());
+  std::string name = result.at("case");
+  const bool is_gap = command == "conform" && verdict == Verdict::unsupported;
+  if (command == "conform" ? !is_gap : !result.at("fails") || verdict == Verdict::invalid)
+    return std::nullopt;
+  if (is_gap) name.erase(name.find('#'));
+  return KnownIssue{
+      .id = fmt::format("{}-{:08x}", to_string(verdict), static_cast<uint32_t>(derive_seed(0, name))),
+      .backend = backend,
+      .verdict = verdict,
+      .note = brief(result.at("reason").get<std::string>(), longest_note),
+      .case_name = name};
 }
 
 }  // namespace
 
 std::vector<KnownIssue> failures_in(const fs::path& results) {
-  const auto [command, backend] = reading(results / "summary.json", [](const std::string& text) {
-    const Json summary = Json::parse(text);
+  std::string command;
+  std::string backend;
+  read_json_file(results / "summary.json", [&](const Json& summary) {
     const Json& spec = summary.at("backend");
-    return std::pair(summary.at("command").get<std::string>(),
-                     known_backend(spec.is_null() ? std::nullopt : std::optional(BackendSpec::parse(spec))));
+    command = summary.at("command");
+    backend = known_backend(spec.is_null() ? std::nullopt : std::optional(BackendSpec::parse(spec)));
   });
   std::vector<KnownIssue> issues;
   if (command != "fuzz") {
-    issues = reading(results / "results.jsonl",
-                     [&](const std::string& log) { return issues_from_log(log, command, backend); });
+    read_json_lines(results / "results.jsonl", [&](const Json& result) {
+      if (auto issue = issue_from_case(result, command, backend)) issues.push_back(std::move(*issue));
+    });
   }
   if ((command != "fuzz" && command != "conform") || !fs::is_directory(results / "findings")) return issues;
   for (const fs::path& folder : fs::directory_iterator(results / "findings")) {
-    if (fs::exists(folder / "finding.json")) issues.push_back(issue_from_finding(folder, backend));
+    if (!fs::exists(folder / "finding.json")) continue;
+    read_json_file(folder / "finding.json", [&](const Json& finding) {
+      issues.push_back(issue_from_finding(finding, folder, backend));
+    });
   }
   return issues;
 }

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "graph/errors.h"
+#include "report/summary.h"
 
 namespace opsmith {
 namespace {
@@ -112,9 +113,10 @@ fs::path given_folder(const fs::path& path) {
 
 }  // namespace
 
-OutputFile::OutputFile(fs::path path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "we"), std::fclose) {
+OutputFile::OutputFile(fs::path path, uint64_t kept_bytes)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), kept_bytes > 0 ? "ae" : "we"), std::fclose) {
   expect(file_ != nullptr);
+  if (kept_bytes > 0) fs::resize_file(path_, kept_bytes);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -141,11 +143,19 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file.close();
 }
 
-ResultsFolder::ResultsFolder(const std::optional<fs::path>& path, const std::string& command)
+ResultsFolder::ResultsFolder(const std::optional<fs::path>& path, const std::string& command,
+                             const Checkpoint* resumed)
     : path_(path ? given_folder(*path) : new_folder(command)), marker_(path_ / marker_name) {
   require(marker_.try_lock(), "another run is writing to {}: give each run its own --out", path_.string());
-  for (const char* name : our_files) fs::remove(path_ / name);
-  for (const fs::path& stale : findings_in(path_)) clear_finding(stale);
+  if (resumed == nullptr) fs::remove(path_ / checkpoint_name);
+  for (const std::string_view name : our_files) {
+    if (resumed == nullptr || name != "results.jsonl") fs::remove(path_ / name);
+  }
+  for (const fs::path& earlier : findings_in(path_)) {
+    if (resumed == nullptr ||
+        !std::ranges::contains(resumed->so_far.findings, earlier.filename().string(), &Group::id))
+      clear_finding(earlier);
+  }
   for (const fs::path& log : sweep_logs_in(path_)) fs::remove(log);
   remove_if_empty(path_ / "sweep-logs");
   fs::create_directory(path_ / "findings");
@@ -158,6 +168,12 @@ void ResultsFolder::require_kept(const fs::path& path, std::span<const fs::path>
     require(!fs::weakly_canonical(file).string().starts_with(findings),
             "{} is among the findings that this run would replace: give --out another folder", file.string());
   }
+}
+
+void ResultsFolder::replace_checkpoint(std::string_view text) const {
+  const fs::path draft = path_ / fmt::format("{}.new", checkpoint_name);
+  write_file(draft, text);
+  fs::rename(draft, path_ / checkpoint_name);
 }
 
 void ResultsFolder::remove_finding(const std::string& id) const { clear_finding(finding(id)); }

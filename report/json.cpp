@@ -92,7 +92,9 @@ std::string finding_json(const Group& finding, const RunInfo& run) {
   return document(fields);
 }
 
-std::string summary_json(const Summary& summary) {
+namespace {
+
+Json summary_fields(const Summary& summary) {
   const Tally& tally = summary.tally;
   const auto graphs = static_cast<double>(std::max<int64_t>(tally.graphs, 1));
   Json fields = run_fields(summary.run);
@@ -119,7 +121,21 @@ std::string summary_json(const Summary& summary) {
   if (!summary.shard_seconds.empty()) fields["shard_seconds"] = summary.shard_seconds;
   Json& remarks = fields["remarks"] = Json::array();
   for (const Group& remark : summary.remarks) remarks.push_back(group_fields(remark));
-  return document(fields);
+  return fields;
+}
+
+}  // namespace
+
+std::string summary_json(const Summary& summary) { return document(summary_fields(summary)); }
+
+std::string checkpoint_json(const Checkpoint& checkpoint) {
+  Json fields = summary_fields(checkpoint.so_far);
+  fields.update({{"all_below", checkpoint.finished.all_below},
+                 {"others", checkpoint.finished.others},
+                 {"log_bytes", checkpoint.log_bytes},
+                 {"findings", Json::array()}});
+  for (const Group& finding : checkpoint.so_far.findings) fields["findings"].push_back(group_fields(finding));
+  return document(fields, -1);
 }
 
 }  // namespace opsmith

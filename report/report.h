@@ -26,8 +26,9 @@ struct Progress {
 /// thread may call it. A failed write throws.
 class Report : public Sink {
  public:
-  /// Without a `folder`, a new one under `opsmith-out/`.
-  Report(RunInfo run, const std::optional<std::filesystem::path>& folder);
+  /// Without a `folder`, a new one under `opsmith-out/`. Throws InvalidInput if `resumed` is of another run.
+  Report(RunInfo run, const std::optional<std::filesystem::path>& folder,
+         const Checkpoint* resumed = nullptr);
 
   const std::filesystem::path& folder() const { return folder_.path(); }
   void started(const BackendInfo& backend) override;
@@ -43,16 +44,22 @@ class Report : public Sink {
 
  private:
   double elapsed() const;
+  /// Without the log.
+  Summary so_far() const;
+  void save_checkpoint();
   void look_up(Result& result);
-  /// Whether the result became its finding's example.
-  bool add_finding(const Result& result);
+  Groups::Added add_finding(const Result& result);
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Usage usage_at_start_ = usage_so_far();
   mutable std::mutex mutex_;
   RunInfo run_;
+  Summary earlier_;  ///< The part before the run was resumed.
   ResultsFolder folder_;
+  uint64_t log_bytes_;
   OutputFile log_;
+  Finished counted_;
+  double saved_at_ = 0;
   Tally tally_;
   Groups findings_;
   Groups remarks_;
@@ -62,6 +69,7 @@ class Report : public Sink {
   std::map<std::string, int64_t> known_;
   std::set<std::string> mended_;
   std::set<std::string> outgrown_;
+  bool is_adding_ = false;  ///< It stays set if that throws.
   bool finished_ = false;
 };
 

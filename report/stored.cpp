@@ -4,6 +4,7 @@
 
 #include "baselines/json.h"
 #include "graph/errors.h"
+#include "report/folder.h"
 #include "report/json.h"
 #include "runner/json_files.h"
 
@@ -108,6 +109,22 @@ Tally read_tally(const Json& fields) {
   return tally;
 }
 
+void read_totals(const Json& fields, Summary& summary) {
+  require(fields.at("format") == 1, "it has format {}, and this release reads format 1",
+          fields["format"].dump());
+  summary.run = read_run(fields);
+  summary.tally = read_tally(fields);
+  fields.at("known").get_to(summary.known);
+  fields.at("no_longer_reproduce").get_to(summary.mended);
+  fields.at("seconds").get_to(summary.seconds);
+  fields.at("harness_cpu_seconds").get_to(summary.harness_cpu_seconds);
+  fields.at("peak_memory_bytes").get_to(summary.peak_memory_bytes);
+  if (const Json& peak = fields.at("peak_worker_memory_bytes"); !peak.is_null())
+    summary.peak_worker_memory_bytes = peak;
+  for (const Json& remark : fields.value("remarks", Json::array()))
+    summary.remarks.push_back(read_group(remark));
+}
+
 void read_findings(Summary& summary) {
   // Archives may leave an empty folder out.
   if (!fs::is_directory(summary.folder / "findings")) return;
@@ -122,6 +139,26 @@ void read_findings(Summary& summary) {
 
 }  // namespace
 
+std::optional<Checkpoint> read_checkpoint(const fs::path& folder) {
+  if (!fs::exists(folder / checkpoint_name)) return std::nullopt;
+  Checkpoint checkpoint{.so_far = {.folder = folder}};
+  Summary& so_far = checkpoint.so_far;
+  read_json_file(folder / checkpoint_name, [&](const Json& fields) {
+    read_totals(fields, so_far);
+    fields.at("failures").get_to(so_far.tally.failures);
+    for (const Json& finding : fields.at("findings")) so_far.findings.push_back(read_group(finding));
+    checkpoint.finished = {fields.at("all_below"), fields.at("others")};
+    checkpoint.log_bytes = fields.at("log_bytes");
+  });
+  const fs::path log = folder / "results.jsonl";
+  std::error_code error;
+  require(fs::file_size(log, error) >= checkpoint.log_bytes && !error,
+          "{} has lost results, so its run cannot go on", log.string());
+  read_json_lines(
+      log, [&](const Json& fields) { so_far.logged.push_back(read_result(fields)); }, checkpoint.log_bytes);
+  return checkpoint;
+}
+
 Summary read_results(const fs::path& folder) {
   require(fs::exists(folder / "summary.json"),
           "{} has no summary.json: it is no results folder, or its run did not get to the end",
@@ -131,20 +168,8 @@ Summary read_results(const fs::path& folder) {
   size_t findings = 0;
   std::optional<int64_t> failures;
   read_json_file(folder / "summary.json", [&](const Json& fields) {
-    require(fields.at("format") == 1, "it has format {}, and this release reads format 1",
-            fields["format"].dump());
+    read_totals(fields, summary);
     require(fields.at("complete").get<bool>(), "its run was {}", fields.at("outcome").get<std::string>());
-    summary.run = read_run(fields);
-    summary.tally = read_tally(fields);
-    fields.at("known").get_to(summary.known);
-    fields.at("no_longer_reproduce").get_to(summary.mended);
-    fields.at("seconds").get_to(summary.seconds);
-    fields.at("harness_cpu_seconds").get_to(summary.harness_cpu_seconds);
-    fields.at("peak_memory_bytes").get_to(summary.peak_memory_bytes);
-    if (const Json& peak = fields.at("peak_worker_memory_bytes"); !peak.is_null())
-      summary.peak_worker_memory_bytes = peak;
-    for (const Json& remark : fields.value("remarks", Json::array()))
-      summary.remarks.push_back(read_group(remark));
     logged_cases = fields.at("logged_cases");
     findings = fields.at("findings");
     if (fields.contains("failures")) failures = fields["failures"];

@@ -10,4 +10,7 @@ namespace opsmith {
 /// a run that was cut short or has lost a part.
 Summary read_results(const std::filesystem::path& folder);
 
+/// Nothing if no run that can be resumed has written there.
+std::optional<Checkpoint> read_checkpoint(const std::filesystem::path& folder);
+
 }  // namespace opsmith

@@ -25,6 +25,7 @@ struct RunInfo {
   std::string plan;                 ///< What else all shards of one run must agree on.
   std::optional<uint64_t> planned;  ///< The number of cases, if it is known.
   bool logs_a_sample = false;       ///< Of its cases, for a run that may go on for a week.
+  bool can_resume = false;          ///< Its results come straight from one source.
   std::string backend_version;
   std::string backend_format;  ///< Known once a worker has started.
 
@@ -59,7 +60,7 @@ struct Tally {
   int exit_status() const;
 };
 
-/// A finished run: all that its documents and views are made from.
+/// A run, or its part so far: all that its documents and views are made from.
 struct Summary {
   RunInfo run;
   std::filesystem::path folder;
@@ -85,6 +86,13 @@ struct Summary {
   int exit_status() const { return stopped_by.empty() ? tally.exit_status() : 2; }
   /// The run in a few words: `passed`, `failed: 3 of 200 cases`.
   std::string outcome() const;
+};
+
+/// What it takes to go on with a run that was cut short.
+struct Checkpoint {
+  Summary so_far;
+  Finished finished;
+  uint64_t log_bytes = 0;  ///< Later lines are of cases that it does not count.
 };
 
 }  // namespace opsmith

@@ -11,6 +11,7 @@ namespace opsmith {
 std::string result_json(const Result& result);  ///< One line.
 std::string finding_json(const Group& finding, const RunInfo& run);
 std::string summary_json(const Summary& summary);
+std::string checkpoint_json(const Checkpoint& checkpoint);
 std::string results_csv(const Summary& summary);
 std::string junit_xml(const Summary& summary);
 

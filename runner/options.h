@@ -7,6 +7,7 @@
 #include <string>
 
 #include "runner/check.h"
+#include "runner/finished.h"
 
 namespace opsmith {
 
@@ -20,6 +21,7 @@ struct RunOptions {
   std::optional<int64_t> memory_bytes;      ///< For the whole run. Unset, what is available.
   std::optional<int> jobs;                  ///< Unset, one for each device, or else each usable core.
   std::optional<Seconds> duration;          ///< No case starts later.
+  Finished finished;                        ///< By an earlier part of the run, so they are left out.
   const std::atomic<bool>* stop = nullptr;  ///< Once this is set, no case starts and none is reported.
   /// Looks into each result on the job that got it, before the result is reported.
   std::function<void(Result&, Backend&, const CheckOptions&)> triage;

@@ -79,6 +79,7 @@ void run_cases(const CaseSource& source, const RunOptions& options, Sink& sink) 
         Result result = job.run(source, *index, options);
         // The signal that stopped the run may have reached the worker too, which is no crash.
         if (options.stopped()) return;
+        result.position = index;
         sink.add(std::move(result));
       }
     } catch (const DeviceLost& why) {
@@ -88,11 +89,12 @@ void run_cases(const CaseSource& source, const RunOptions& options, Sink& sink) 
   };
 
   const uint64_t count = source.count.value_or(endless);
-  std::atomic<uint64_t> taken = 0;
+  std::atomic<uint64_t> taken = options.finished.all_below;
   const auto next_case = [&]() -> std::optional<uint64_t> {
     if (const std::optional<uint64_t> orphan = devices.adopt()) return orphan;
     if (taken > 0 && is_late()) return std::nullopt;
-    const uint64_t index = taken++;
+    uint64_t index = taken++;
+    while (options.finished.contains(index)) index = taken++;
     return index < count ? std::optional(index) : std::nullopt;
   };
   // A device can be lost after the others' jobs have ended. Then they start again.

@@ -65,6 +65,7 @@ struct Result {
   std::string reason;
   std::string replay;
   bool generated = false;
+  std::optional<uint64_t> position;  ///< In its source.
 
   std::string description;       ///< Of the graph.
   std::vector<std::string> ops;  ///< Sorted, each once.

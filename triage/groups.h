@@ -26,7 +26,8 @@ class Groups {
     Strings retired;  ///< The ids of groups that turned out to be special cases of this one.
   };
 
-  explicit Groups(size_t limit) : limit_(limit) {}
+  explicit Groups(size_t limit, std::vector<Group> earlier = {})
+      : limit_(limit), groups_(std::move(earlier)) {}
 
   Added add(const Result& result, double seconds);
   size_t size() const { return groups_.size(); }

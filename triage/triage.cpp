@@ -80,7 +80,11 @@ void Triage::examine(Result& result, Backend& backend, const CheckOptions& optio
   result.cause = recall(symptom, outline);
   if (result.cause) return;
   reduce(result, backend, options, {.seeks_root = true});
-  if (result.generated) vet(result);
+  if (result.generated) {
+    vet(result);
+  } else if (!result.reduced && result.verdict == Verdict::crash) {
+    result.reason += fmt::format("; it {} in a new worker", unrepeatable);
+  }
   if (!result.reduced) return;
   const std::scoped_lock lock(mutex_);
   std::vector<Lead>& leads = leads_[symptom];

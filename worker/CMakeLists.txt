@@ -1,6 +1,4 @@
-opsmith_library(worker PUBLIC dlpack::dlpack Threads::Threads PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-target_compile_definitions(opsmith_worker PRIVATE OPSMITH_HOME="${PROJECT_BINARY_DIR}")
-set_target_properties(opsmith_worker PROPERTIES POSITION_INDEPENDENT_CODE ON)
+opsmith_library(worker PUBLIC opsmith::plugin Threads::Threads PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 add_executable(opsmith-worker main.cpp)
 target_link_libraries(opsmith-worker PRIVATE opsmith_worker)

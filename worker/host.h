@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "opsmith/plugin.h"
 #include "worker/arena_view.h"
-#include "worker/plugin.h"
 #include "worker/protocol.h"
 
 namespace opsmith::worker {

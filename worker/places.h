@@ -4,7 +4,7 @@
 
 namespace opsmith::worker {
 
-/// One of our files: in the tree that holds the running program, or else in the one that we were built in.
+/// One of our files, in the build folder or installation that this code was loaded from.
 std::filesystem::path locate(const std::filesystem::path& relative);
 
 /// Our folder in the user's cache. Empty if the user has none.

@@ -123,6 +123,9 @@ Reply WorkerProcess::ask(const Request& request, std::string_view payload, std::
     Reply reply = channel_.receive_reply(fetched);
     if (!patience_ns) reply.private_bytes = private_bytes_;
     return reply;
+  } catch (const Nonsense&) {
+    kill();
+    return {.outcome = Outcome::crash, .message = "what the worker sent is no reply" + last_words()};
   } catch (const ChannelBroken&) {
     kill();
     return {.outcome = Outcome::crash, .message = cause_of_death(status_) + last_words()};

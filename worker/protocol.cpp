@@ -126,7 +126,7 @@ Request Channel::receive_request(std::string& payload) try {
   read_exactly(payload.data(), payload.size());
   return request;
 } catch (const json::exception& error) {
-  throw ChannelBroken(error.what());
+  throw Nonsense(error.what());
 }
 
 Reply Channel::receive_reply(std::span<std::byte> payload) try {
@@ -135,11 +135,11 @@ Reply Channel::receive_reply(std::span<std::byte> payload) try {
   decode(header, reply);
   const size_t size = header.value("payload", size_t{0});
   if (size != (reply.outcome == Outcome::ok ? payload.size() : 0))
-    throw ChannelBroken("a reply has the wrong length");
+    throw Nonsense("a reply has the wrong length");
   read_exactly(reinterpret_cast<char*>(payload.data()), size);
   return reply;
 } catch (const json::exception& error) {
-  throw ChannelBroken(error.what());
+  throw Nonsense(error.what());
 }
 
 void Channel::send_wrote_to_input(int out, size_t offset) {
@@ -188,7 +188,7 @@ std::string Channel::read_line() {
   size_t end = unread_.find('\n');
   while (end == std::string::npos) {
     const size_t searched = unread_.size();
-    if (searched > longest_header) throw ChannelBroken("a message has no end");
+    if (searched > longest_header) throw Nonsense("a message has no end");
     std::array<char, 16384> chunk;
     unread_.append(chunk.data(), read_some(chunk.data(), chunk.size()));
     end = unread_.find('\n', searched);

@@ -104,6 +104,11 @@ struct ChannelBroken : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The latter.
+struct Nonsense : ChannelBroken {
+  using ChannelBroken::ChannelBroken;
+};
+
 /// One end of a pair of pipes. A message is a line of JSON and then as many raw bytes as its `payload` says.
 class Channel {
  public:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "worker/plugin.h"
+#include "opsmith/plugin.h"
 
 namespace opsmith::worker {
 

@@ -1,6 +1,6 @@
 """Turns this interpreter into an opsmith worker, whose plug-in is one of the adapters.
 
-The structures are those of worker/plugin.h. The protocol and the checks on tensors stay in C++.
+The structures are those of opsmith/plugin.h. The protocol and the checks on tensors stay in C++.
 """
 
 from __future__ import annotations

@@ -114,6 +114,7 @@ class AkgProgram {
         std::isfinite(contents.real(0))) {
       description["tensor_name"] = value.name + "_literal";
       description["value"] = contents.real(0);
+      description["shape"] = Shape{1};
     } else if (passed_.insert(value.name).second) {
       inputs_.push_back(json::array({description}));
       inputs_.back()[0]["hex"] = hex_of(contents);

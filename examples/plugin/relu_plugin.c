@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "worker/plugin.h"
+#include <opsmith/plugin.h>
 
 typedef struct {
   size_t elements;

@@ -133,13 +133,6 @@ HWY_INLINE V lowered(V x, V relative, const Rounding& rounding) {
 
 /// What an implementation may give for a true result in `x`.
 HWY_INLINE Bounds rounded(const Bounds& x, V relative, const Rounding& rounding) {
-  // Far from both ends of the type's range, as nearly all numbers are, only the relative error is left.
-  const Bounds usual{NegMulAdd(Abs(x.low), relative, x.low), MulAdd(Abs(x.high), relative, x.high), x.nan};
-  const V nearest_zero = Max(usual.low, Neg(usual.high));
-  const V farthest = Max(Neg(usual.low), usual.high);
-  const M is_far = And(Ge(nearest_zero, all(rounding.min_normal)), Le(farthest, all(rounding.format.max)));
-  if (!rounding.rounds && AllTrue(d, is_far)) [[likely]]
-    return usual;
   return {lowered(x.low, relative, rounding), Neg(lowered(Neg(x.high), relative, rounding)), x.nan};
 }
 

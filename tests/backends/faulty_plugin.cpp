@@ -15,12 +15,13 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "worker/plugin.h"
+#include "opsmith/plugin.h"
 
 namespace {
 
@@ -80,6 +81,21 @@ const std::map<std::string, Fault>& faults() {
       {"print",
        [](Tensors) {
          for (int line = 0; line < 10000; ++line) std::puts(R"({"outcome":"error"})");
+       }},
+      {"flood",
+       [](Tensors) {
+         const std::string text(size_t{1} << 20U, 'x');
+         for (int times = 0; times < 64; ++times) std::fputs(text.c_str(), stderr);
+       }},
+      {"nonsense",
+       [](Tensors) {
+         // One of the worker's own descriptors past the arena's is the pipe for replies.
+         constexpr std::string_view text = "\x01 no reply\n";
+         for (int fd = 4; fd < 8; ++fd) std::ignore = write(fd, text.data(), text.size());
+       }},
+      {"crash-once",
+       [](Tensors) {
+         if (std::filesystem::create_directory("has-crashed")) std::abort();
        }},
       {"write-input",
        [](Tensors tensors) { bytes_of(tensors.inputs[tensors.input_count - 1]).back() ^= 1U; }},

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "worker/plugin.h"
+#include "opsmith/plugin.h"
 
 namespace {
 

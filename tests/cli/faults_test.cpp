@@ -54,6 +54,61 @@ TEST_F(Faults, AHangCostsOneCase) { expect_one_verdict("hang", "--timeout 2s", "
 TEST_F(Faults, ABlowUpCostsOneCase) {
   expect_one_verdict("memory", "--memory 200M", "crash", "cap of 200 MiB");
 }
+TEST_F(Faults, NonsenseCostsOneCase) { expect_one_verdict("nonsense", "", "crash", "is no reply"); }
+TEST_F(Faults, ACrashThatDoesNotRecurSaysSo) {
+  expect_one_verdict("crash-once", "", "crash", "did not happen again");
+}
+TEST_F(Faults, AFloodOfMessagesChangesNoVerdict) {
+  EXPECT_LT(expect(0, "run graphs --jobs 1" + faulty("when=Neg,fault=flood")).err.size(), 1000);
+  EXPECT_EQ(summary().at("verdicts"), Json({{"pass", 3}}));
+}
+
+TEST_F(Faults, CanBeLeftUnreduced) {
+  expect(1, "run graphs --no-reduce" + faulty("when=Neg,fault=corrupt"));
+  ASSERT_EQ(findings().size(), 1);
+  EXPECT_EQ(document(findings()[0] / "finding.json").at("description"), "Neg(float32[40])");
+  EXPECT_TRUE(fs::exists(findings()[0] / "test_data_set_0/output_0.pb"));
+}
+
+TEST_F(Faults, AKilledRunIsReadableAndResumes) {
+  files_.write_graph("graphs/0.json", "Exp");
+  const std::string run = fmt::format("{} run graphs --jobs 1 --out out --resume --split contiguous {}",
+                                      program(), faulty("when=Neg"));
+  shell(fmt::format(R"(
+    OPSMITH_TEST_FAULT=hang {} &
+    until grep -qs 1.json out/results.jsonl || ! kill -0 $!; do sleep 0.02; done
+    kill -9 $!; wait $!)",
+                    run));
+  EXPECT_EQ(results().size(), 2);
+  std::ofstream(files_ / "out/results.jsonl", std::ios::app) << R"({"format":1,"ca)";
+  const std::string first = text_of(files_ / "out/results.jsonl");
+
+  const Ran ran = shell(run);
+  EXPECT_EQ(ran.status, 0) << ran;
+  EXPECT_EQ(summary().at("verdicts"), Json({{"pass", 4}}));
+  EXPECT_EQ(results().size(), 4);
+  EXPECT_TRUE(text_of(files_ / "out/results.jsonl").starts_with(first.substr(0, first.find('\n'))));
+  EXPECT_THAT(expect(2, "run graphs --resume --seed 5 --split contiguous" + faulty("when=Neg")).err,
+              HasSubstr("had the seed 0"));
+  EXPECT_EQ(results().size(), 4);
+}
+
+TEST_F(Faults, AResumedFuzzKeepsItsSeedAndItsFindings) {
+  const std::string fuzz = "fuzz neg --shape 5 --dtype int32 --cases 3000 --resume" + faulty("fault=corrupt");
+  const Ran killed = shell(fmt::format(R"(
+    {} {} --out out &
+    until [ -e out/.opsmith-checkpoint ] || ! kill -0 $!; do sleep 0.01; done
+    kill -9 $!; wait $!)",
+                                       program(), fuzz));
+  const Ran ran = expect(1, fuzz);
+  EXPECT_THAT(ran.err, HasSubstr("going on after"));
+  EXPECT_THAT(killed.err, HasSubstr(fmt::format("seed {}\n", summary().at("seed").get<uint64_t>())));
+  EXPECT_EQ(summary().at("verdicts"), Json({{"wrong", 3000}}));
+  ASSERT_EQ(findings().size(), 1);
+  EXPECT_EQ(document(findings()[0] / "finding.json").at("count"), 3000);
+  EXPECT_TRUE(fs::exists(findings()[0] / "model.onnx"));
+}
+
 TEST_F(Faults, CtrlCWritesTheSummaryAndLeavesNoWorker) { expect_clean_stop(SIGINT); }
 TEST_F(Faults, SigtermWritesTheSummaryAndLeavesNoWorker) { expect_clean_stop(SIGTERM); }
 

@@ -105,6 +105,15 @@ TEST_F(Backends, WhatACompilerDocumentsIsNoFinding) {
          "--input-sets 1 --backend akg");
 }
 
+TEST_F(Backends, AkgGetsANumberAsMindSporeWritesOne) {
+  files_.write("square.json", R"({
+    "input_desc": [{"tensor_name": "x", "data_type": "float32", "shape": [2, 3]}],
+    "op_desc": [{"name": "Pow", "output_desc": [{"tensor_name": "y"}],
+                 "input_desc": ["x", {"data_type": "float32", "shape": [1, 1], "value": 2}]}]})");
+  expect(0, "run square.json --input-sets 1 --backend akg");
+  EXPECT_EQ(results().at("square.json").at("verdict"), "pass");
+}
+
 TEST_F(Backends, SayHowToMendWhatIsMissing) {
   const Ran ran = shell("XDG_CACHE_HOME=$PWD " + program() + " backends");
   EXPECT_THAT(ran.out, HasSubstr("usable, version 1."));

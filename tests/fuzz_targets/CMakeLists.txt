@@ -1,15 +1,16 @@
-# Only the reader's own sources are compiled again, with coverage. They take the place of the library's.
-set(reader ${PROJECT_SOURCE_DIR}/composite)
-add_executable(composite_json_fuzzer composite_json_fuzzer.cpp ${reader}/json_reader.cpp ${reader}/json_values.cpp
-                                     ${reader}/dialect.cpp)
-target_link_libraries(composite_json_fuzzer PRIVATE opsmith_composite nlohmann_json::nlohmann_json)
-target_compile_options(composite_json_fuzzer PRIVATE -O1 -fsanitize=fuzzer)
-target_link_options(composite_json_fuzzer PRIVATE -fsanitize=fuzzer)
+# The preset `sanitize` instruments the libraries. Without it these only mutate blindly, as a quick check.
+add_executable(fuzzer_seeds seeds.cpp)
+target_link_libraries(fuzzer_seeds PRIVATE opsmith_report)
+add_test(NAME Readers.HaveSeeds COMMAND fuzzer_seeds seeds)
+set_tests_properties(Readers.HaveSeeds PROPERTIES FIXTURES_SETUP seeds)
 
-# libFuzzer adds to the first folder that it is given, so the corpus is named file by file.
-file(GLOB_RECURSE seeds ${PROJECT_SOURCE_DIR}/corpus/*.json)
-list(JOIN seeds "," seeds)
-file(CONFIGURE OUTPUT seeds.txt CONTENT "@seeds@" @ONLY)
-add_test(NAME CompositeJson.SurvivesFuzzing
-         COMMAND composite_json_fuzzer -seed=1 -runs=50000 -timeout=60 -seed_inputs=@seeds.txt
-                 -dict=${CMAKE_CURRENT_SOURCE_DIR}/composite_json.dict)
+foreach(reader baseline composite_json npy onnx reply)
+  add_executable(${reader}_fuzzer ${reader}_fuzzer.cpp)
+  target_link_libraries(${reader}_fuzzer PRIVATE opsmith_baselines)
+  target_compile_options(${reader}_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_options(${reader}_fuzzer PRIVATE -fsanitize=fuzzer)
+  add_test(NAME Readers.SurviveFuzzing/${reader}
+           COMMAND ${reader}_fuzzer -seed=1 -runs=20000 -timeout=60 -keep_seed=1 -reduce_inputs=0
+                   -dict=${CMAKE_CURRENT_SOURCE_DIR}/words.dict seeds/${reader})
+  set_tests_properties(Readers.SurviveFuzzing/${reader} PROPERTIES FIXTURES_REQUIRED seeds)
+endforeach()

@@ -9,6 +9,7 @@
 #include "numerics/elementwise.h"
 #include "numerics/leaf.h"
 #include "numerics/movement.h"
+#include "numerics/products.h"
 #include "numerics/sums.h"
 
 namespace opsmith {
@@ -120,6 +121,33 @@ TEST(Profile, MisspellingsAreRefused) {
   EXPECT_THAT([] { profile_from(R"({"reassociate": true})"); }, suggests("did you mean reassociates?"));
   EXPECT_THAT([] { profile_from(R"({"budgets": {"sigmod": {"ulp": 9}}})"); },
               suggests("did you mean sigmoid?"));
+}
+
+TEST(Sums, OfFewTermsToALargeResultAreTakenByTiles) {
+  constexpr int64_t width = 300'000;
+  const Tensor x({DType::float32, {2, width, 3}});
+  for (int64_t i = 0; i < x.size(); ++i) x.set_real(i, static_cast<double>(i % 1009));
+  const Lazy sums = reduce_sum(exactly(x), {0, 2}, portable_profile());
+  ASSERT_EQ(sums->shape(), Shape({1, width, 1}));
+  for (const int64_t place : {int64_t{0}, int64_t{336}, width - 1}) {
+    double expected = 0;
+    for (int64_t k = 0; k < 6; ++k) expected += x.real((((k / 3 * width) + place) * 3) + (k % 3));
+    const Interval sum = sums->read(opsmith::Run{place, 1})->real(0);
+    EXPECT_EQ(std::pair(sum.low, sum.high), std::pair(expected, expected));
+  }
+}
+
+TEST(Products, OfIntegersAreExactUnlessTheyMayOverflow) {
+  const auto dot = [](DType dtype, const Ints& a, const Ints& b) {
+    const IntegerRange range = matrix_product(exactly(Tensor::of_integers({dtype, {1, std::ssize(a)}}, a)),
+                                              exactly(Tensor::of_integers({dtype, {std::ssize(b), 1}}, b)),
+                                              portable_profile(), Zeros::multiplied)->store().integer(0);
+    return std::pair(static_cast<int64_t>(range.low), static_cast<int64_t>(range.high));
+  };
+  EXPECT_THAT(dot(DType::int32, {255, -128, 3}, {255, 127, -1}), testing::Pair(48766, 48766));
+  EXPECT_THAT(dot(DType::int64, {int64_t{1} << 40, 1}, {3, -1}), testing::Pair(3298534883327, 3298534883327));
+  EXPECT_THAT(dot(DType::int32, {30000, 30000, 30000}, {30000, 30000, 30000}), testing::Pair(INT32_MIN, INT32_MAX));
+  EXPECT_THAT(dot(DType::uint32, {65536, 1}, {65536, 7}), testing::Pair(7, 7));
 }
 
 }  // namespace
