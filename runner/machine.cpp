@@ -126,7 +126,8 @@ void keep_heap_warm() {
 void limit_heap(int64_t bytes) {
   rlimit limit{};
   getrlimit(RLIMIT_DATA, &limit);
-  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, bytes);
+  const int64_t mapped = number_after("VmData:", "/proc/self/status").value_or(0) * kibibyte;
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, mapped + bytes);
   setrlimit(RLIMIT_DATA, &limit);
 }
 

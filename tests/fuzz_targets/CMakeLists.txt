@@ -1,4 +1,4 @@
-# The preset `sanitize` instruments the libraries. Without it these only mutate blindly, as a quick check.
+# The preset `address` instruments the libraries. Without it these only mutate blindly, as a quick check.
 add_executable(fuzzer_seeds seeds.cpp)
 target_link_libraries(fuzzer_seeds PRIVATE opsmith_report)
 add_test(NAME Readers.HaveSeeds COMMAND fuzzer_seeds seeds)
