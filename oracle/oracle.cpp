@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "graph/minifloat.h"
 #include "numerics/leaf.h"
@@ -21,7 +22,7 @@ double picked(Pick pick, const Interval& allowed, DType dtype) {
   };
   if (pick == Pick::low) return allowed.may_be_nan ? not_a_number : inward(allowed.low, std::ceil);
   if (pick == Pick::high) return inward(allowed.high, std::floor);
-  const double middle = (allowed.low / 2) + (allowed.high / 2);
+  const double middle = std::midpoint(allowed.low, allowed.high);
   // Rounding cannot take a finite middle out of bounds that hold any number of the type.
   if (is_float(dtype) && std::abs(middle) <= info(dtype).format.max) return middle;
   return std::max(std::min(inward(allowed.high, std::floor), std::isfinite(middle) ? middle : 0),
