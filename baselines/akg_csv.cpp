@@ -27,13 +27,14 @@ Strings cells_of(const std::string& line, char separator) {
 /// Where each thing stands in a row.
 struct Header {
   char separator = ',';
+  bool has_decimal_commas = false;
   size_t width = 0;
   std::map<std::string, size_t> labels;                        ///< `network`, `level`, `name`.
   std::map<std::string, std::map<std::string, size_t>> dates;  ///< Each has `calls`, `avg`, `max`, `min`.
 };
 
-std::optional<Header> as_header(const std::string& line) {
-  static const std::regex dated(R"((calls|avg|max|min) ?(?:\(us\))?(\d{4})-?(\d\d)-?(\d\d))");
+std::optional<Header> as_header(const std::string& line, const std::string& text) {
+  static const std::regex dated(R"((calls|avg|max|min) ?(?:\(us\))? ?(\d{4})-?(\d\d)-?(\d\d))");
   for (const char separator : {',', ';', '\t'}) {
     Header header{separator};
     for (const std::string& cell : cells_of(line, separator)) {
@@ -47,6 +48,8 @@ std::optional<Header> as_header(const std::string& line) {
     if (!header.labels.contains("name") || header.dates.empty()) continue;
     for (const auto& [date, places] : header.dates)
       require(places.contains("min") || places.contains("avg"), "{} has neither Min(us) nor Avg(us)", date);
+    // Spreadsheets separate with semicolons where the comma is the decimal mark.
+    header.has_decimal_commas = separator == ';' && std::regex_search(text, std::regex(R"(\d,\d)"));
     return header;
   }
   return std::nullopt;
@@ -90,8 +93,11 @@ class Row {
   std::optional<double> number(const Places& places, const std::string& title) const {
     const std::string written = cell(places, title);
     if (written.empty() || lookup_key(written) == "failed") return std::nullopt;
-    // Spreadsheets separate with semicolons where the comma is the decimal mark.
-    const std::string text = header_.separator == ';' ? boost::replace_all_copy(written, ",", ".") : written;
+    require(!header_.has_decimal_commas || !written.contains('.'),
+            "column {} holds '{}', but other numbers have a comma: save it without thousands separators",
+            places.at(title) + 1, written);
+    const std::string text =
+        header_.has_decimal_commas ? boost::replace_all_copy(written, ",", ".") : written;
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     require(error == std::errc{} && *end == '\0' && value >= 0 && std::isfinite(value),
@@ -150,7 +156,7 @@ Imported read_akg_csv(const fs::path& file, const std::vector<fs::path>& graphs,
     Imported imported;
     std::optional<Header> header;
     const auto read_line = [&](const std::string& line) {
-      if (!header) return void(header = as_header(line));
+      if (!header) return void(header = as_header(line, text));
       require(std::ranges::count(line, '"') % 2 == 0, "a quoted cell does not end on this line");
       const Row row(line, *header);
       if (row.is_blank()) return;

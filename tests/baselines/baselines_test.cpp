@@ -150,6 +150,7 @@ TEST_F(Files, FromAkgAreReadAsSpreadsheetsSaveThem) {
            {clean + "net,level0,Odd,1,\"1,234\"", "line 5: column 5 holds '1,234'"},
            {clean + "net,level0,Odd,1,2,3,4,5", "line 5: it has 8 cells"},
            {clean + "net,level0,\"Two\nlines\",1,2,3,4", "line 5: a quoted cell"},
+           {"Name;Min (us) 20210711\nA;1.234\nB;2,5", "line 2: column 2 holds '1.234', but"},
            {"a,b\n1,2\n", "no line is a header"}}) {
     write(text);
     EXPECT_THAT([&] { read_akg_csv(file, {}, "", ""); }, ThrowsMessage<InvalidInput>(HasSubstr(words)));
