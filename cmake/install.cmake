@@ -1,6 +1,7 @@
 # An installation carries every library but the system's C library, and can be moved.
 
 set(runtime lib/opsmith/runtime)
+install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()")
 install(TARGETS opsmith opsmith-worker opsmith_api opsmith_onnxruntime opsmith_python RUNTIME_DEPENDENCY_SET needed
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(IMPORTED_RUNTIME_ARTIFACTS onnxruntime::onnxruntime RUNTIME_DEPENDENCY_SET needed LIBRARY DESTINATION ${runtime})

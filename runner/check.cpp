@@ -120,7 +120,7 @@ class Check {
 
   /// Reports a wrong output, and which node goes wrong first if exposing the intermediates shows that.
   void blame(const Judgement& judgement, const Inputs& inputs) {
-    report_wrong(result_, *judgement.mismatch);
+    report_wrong(result_, judgement, backend_);
     keep_evidence(model_, oracle_, inputs);
     if (!can_expose(most_exposed_bytes)) return;
     const Model exposed = expose(model_);
@@ -153,7 +153,7 @@ class Check {
         current = &inputs;
         const Judgement judgement = run(oracle, inputs);
         if (judgement.mismatch) {
-          report_wrong(result_, *judgement.mismatch);
+          report_wrong(result_, judgement, backend_);
           result_.suspect = producer_of(exposed.graph, judgement.wrong_output);
           result_.reason += "; first wrong at " + describe_producer(exposed.graph, judgement.wrong_output) +
                             ", with intermediates exposed";
@@ -271,7 +271,7 @@ Result recheck(const Model& model, const DataSet& data, Backend& backend, const 
           const Judgement judgement = judge_run(oracle, model.graph, backend, options.profile);
           if (!judgement.mismatch) continue;
           if (how.keeps_evidence) result.evidence = evidence_of(model, oracle, inputs, backend.outputs());
-          return report_wrong(result, *judgement.mismatch);
+          return report_wrong(result, judgement, backend);
         }
       }
     } catch (const BackendFailure& failure) {

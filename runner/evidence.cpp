@@ -1,6 +1,7 @@
 #include "runner/evidence.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "runner/specimen.h"
 
@@ -53,6 +54,20 @@ void report_wrong(Result& result, const Mismatch& mismatch) {
   result.verdict = Verdict::wrong;
   result.mismatch = mismatch;
   result.reason = to_string(mismatch);
+}
+
+void report_wrong(Result& result, const Judgement& judgement, Backend& backend) {
+  const Mismatch& mismatch = judgement.mismatch.value();
+  report_wrong(result, mismatch);
+  const Tensor& output = backend.outputs()[judgement.wrong_output];
+  const size_t width = info(output.dtype()).bits / 8;
+  if (width < 2) return;  // A single byte is often the poison by chance.
+  const Ints strides = strides_of(output.shape());
+  const int64_t position =
+      std::inner_product(strides.begin(), strides.end(), mismatch.index.begin(), int64_t{0});
+  const auto is_poison = [&](std::byte byte) { return byte == backend.poison(); };
+  if (std::ranges::all_of(output.bytes().subspan(position * width, width), is_poison))
+    result.reason += "; that value comes from memory that was never written";
 }
 
 void count_compile(Result& result, const Timing& timing) {

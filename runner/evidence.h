@@ -31,6 +31,8 @@ Judgement judge_run(const Oracle& oracle, const Graph& graph, Backend& backend, 
                     bool measures_ulp = false);
 
 void report_wrong(Result& result, const Mismatch& mismatch);
+/// For the backend's last run, whose outputs can tell that the element was never written.
+void report_wrong(Result& result, const Judgement& judgement, Backend& backend);
 void record(Result& result, const BackendFailure& failure);
 void count_compile(Result& result, const Timing& timing);
 void count_run(Result& result, const Timing& timing);

@@ -28,7 +28,7 @@ void judge_frame(Result& result, const Model& model, const Oracle& oracle, const
                  Backend& backend, const Profile& profile) try {
   const Judgement judgement = judge_run(oracle, model.graph, backend, profile);
   if (judgement.mismatch) {
-    report_wrong(result, *judgement.mismatch);
+    report_wrong(result, judgement, backend);
     result.evidence = evidence_of(model, oracle, stored_inputs(frame), {});
   } else if (!judgement.coverage().is_tight()) {
     fail<NoReference>("{}", too_wide);

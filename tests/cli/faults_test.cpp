@@ -54,6 +54,9 @@ TEST_F(Faults, AHangCostsOneCase) { expect_one_verdict("hang", "--timeout 2s", "
 TEST_F(Faults, ABlowUpCostsOneCase) {
   expect_one_verdict("memory", "--memory 200M", "crash", "cap of 200 MiB");
 }
+TEST_F(Faults, AnUnwrittenElementIsCalledSo) {
+  expect_one_verdict("unwritten", "", "wrong", "never written");
+}
 TEST_F(Faults, NonsenseCostsOneCase) { expect_one_verdict("nonsense", "", "crash", "is no reply"); }
 TEST_F(Faults, ACrashThatDoesNotRecurSaysSo) {
   expect_one_verdict("crash-once", "", "crash", "did not happen again");
