@@ -64,7 +64,7 @@ int fuzz(FuzzSettings& settings) {
   const uint64_t seed = choose_seed(settings);
   settings.seed = seed;
   if (!has_length) settings.cases = default_case_count(request);
-  if (!has_length && !settings.cases) settings.run.duration = std::chrono::minutes(1);
+  if (!has_length && !settings.cases && !settings.only_case) settings.run.duration = std::chrono::minutes(1);
 
   settings.plan = fmt::format("{}; cases {}{}", shell_line(request_words(request)),
                               settings.cases.value_or(0), settings.is_guided ? "; libfuzzer" : "");

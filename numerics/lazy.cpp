@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "graph/errors.h"
@@ -35,12 +36,12 @@ class KernelSource final : public WholeSource {
 }  // namespace
 
 std::shared_ptr<Intervals> new_tile(DType dtype, int64_t size) {
-  // An unrolled loop keeps thousands of tiles of a few elements each.
-  constexpr int64_t few = 64;
-  thread_local std::array<std::vector<std::unique_ptr<Intervals>>, 2> pools;
-  auto& pool = pools.at(size <= few ? 0 : 1);
+  // By size, since an unrolled loop keeps thousands of tiles of a few elements each.
+  constexpr uint64_t fewest = 16;
+  thread_local std::array<std::vector<std::unique_ptr<Intervals>>, std::bit_width<uint64_t>(tile_size)> pools;
+  const auto capacity = static_cast<int64_t>(std::bit_ceil(std::max<uint64_t>(size, fewest)));
+  auto& pool = pools.at(std::countr_zero<uint64_t>(capacity));
   if (pool.empty()) {
-    const int64_t capacity = size <= few ? few : tile_size;
     auto& fresh = pool.emplace_back(std::make_unique<Intervals>(dtype, capacity));
     // Vector code computes on the lanes past the end too, where stray bits could be slow subnormals.
     std::fill(fresh->low(), fresh->high() + capacity + Intervals::padding, 0);

@@ -86,6 +86,8 @@ struct Operator {
   std::function<Terms(const Expansion&)> decomposition;
   /// For operators that sum: how many terms go into each element of the result.
   std::function<int64_t(const Call&)> terms;
+  /// For decompositions that unroll a loop: its steps, which cost far more than their elements.
+  std::function<int64_t(const Call&)> steps;
 
   // The registry fills these in.
   std::string family;  ///< The file that it stands in.

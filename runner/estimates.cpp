@@ -12,6 +12,14 @@ int64_t terms_of(const Graph& graph, const Node& node) {
   return terms ? std::max<int64_t>(terms(Call(graph, node)), 1) : 1;
 }
 
+int64_t unrolled_steps(const Graph& graph) {
+  int64_t total = 0;
+  for (const Node& node : graph.nodes) {
+    if (const auto& steps = operator_named(node.op).steps) total += steps(Call(graph, node));
+  }
+  return total;
+}
+
 double largest_operand(const Graph& graph, const Node& node) {
   int64_t largest = 0;
   for (const ValueId id : node.operands)
@@ -45,6 +53,7 @@ int64_t peak_intermediate_bytes(const Graph& graph) {
 int64_t estimate_memory(const Graph& graph) {
   // The oracle stores the results of sums, and for a reduction their accumulators too.
   constexpr int64_t bytes_per_stored_sum = 60;
+  constexpr int64_t bytes_per_step = 200'000;
   int64_t largest_sum = 0;
   for (const Node& node : graph.nodes) {
     if (terms_of(graph, node) > std::ssize(node.operands))
@@ -52,7 +61,7 @@ int64_t estimate_memory(const Graph& graph) {
   }
   const int64_t exposed = exposed_bytes(graph);
   return graph.boundary_bytes() + peak_intermediate_bytes(graph) + (bytes_per_stored_sum * largest_sum) +
-         (exposed <= most_exposed_bytes ? exposed : 0);
+         (bytes_per_step * unrolled_steps(graph)) + (exposed <= most_exposed_bytes ? exposed : 0);
 }
 
 int64_t estimate_footprint(const Graph& graph) {
@@ -62,7 +71,8 @@ int64_t estimate_footprint(const Graph& graph) {
 int64_t estimate_work(const Graph& graph) {
   // A matrix product does many multiplications in the time that it takes to fetch an element.
   constexpr double terms_per_fetch = 16;
-  auto work = static_cast<double>(graph.boundary_elements());
+  constexpr int64_t work_per_step = 100'000;
+  auto work = static_cast<double>(graph.boundary_elements() + (work_per_step * unrolled_steps(graph)));
   for (const Node& node : graph.nodes) {
     const auto size = static_cast<double>(graph.type(node.results[0]).size());
     work += std::max({size, largest_operand(graph, node),

@@ -73,6 +73,8 @@ Result Job::judge(const Case& subject, const RunOptions& options) {
   const bool has_failed = result.verdict == Verdict::unsupported || result.evidence;
   if (options.triage && !options.stopped()) options.triage(result, *backend_, limited);
 
+  // Or the heap would stay as large as the largest case ever made it. Beside such a case, this costs nothing.
+  if (result.seconds > 1) trim_heap();
   if (has_failed) {
     const Timing& after = backend_->spent();
     result.failure_seconds =

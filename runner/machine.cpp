@@ -123,6 +123,8 @@ void keep_heap_warm() {
   mallopt(M_TOP_PAD, 64 * mebibyte);  // Or a thread's heap is unmapped each time that it empties.
 }
 
+void trim_heap() { malloc_trim(0); }
+
 void limit_heap(int64_t bytes) {
   rlimit limit{};
   getrlimit(RLIMIT_DATA, &limit);

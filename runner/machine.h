@@ -31,7 +31,11 @@ std::string bytes_text(int64_t bytes);
 /// Has the allocator keep what one case frees for the next, since faulting pages in again is dear.
 void keep_heap_warm();
 
-/// Makes this process's allocations fail past this much more, where the kernel would grant them and then kill it.
+/// Gives the system what is free, even below blocks that are still in use.
+void trim_heap();
+
+/// Makes this process's allocations fail past this much more, where the kernel would grant them and then kill
+/// it.
 void limit_heap(int64_t bytes);
 
 }  // namespace opsmith

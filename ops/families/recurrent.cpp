@@ -343,6 +343,11 @@ Operator record(const Network& network) {
       .infer = [network](const Call& call) { return network_type(call, network); },
       .decomposition = [network](const Expansion& x) { return network_results(x, network); },
       .terms = [](const Call& call) { return call.shape()[2] + call.shape(recurrences)[2]; },
+      .steps =
+          [network](const Call& call) {
+            const Sizes sizes(network, call);
+            return sizes.directions * std::min(sizes.steps, longest_sequence);
+          },
   };
 }
 

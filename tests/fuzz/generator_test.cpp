@@ -98,6 +98,16 @@ TEST(Graphs, TakeTheUsersOwnAsMotifs) {
   EXPECT_GT(forms.size(), 15);
 }
 
+TEST(Graphs, CountTheStepsOfARecurrenceAsWork) {
+  const auto admits = [](int steps, int batch) {
+    const std::string text = fmt::format(
+        "g (float[{},{},1] x, float[1,1,1] w, float[1,1,1] r) => (y) {{ y = RNN<hidden_size=1>(x, w, r) }}", steps, batch);
+    return Stock({}).admits(parse_onnx_text(text, 21)[0]);
+  };
+  EXPECT_TRUE(admits(10, 4000));
+  EXPECT_FALSE(admits(4000, 10));
+}
+
 TEST(Layouts, AreChosenIndependentlyAndPaddedToWholeBlocks) {
   const Graph graph = drawn(
       {.operators = {"conv"},
