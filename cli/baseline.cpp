@@ -150,6 +150,7 @@ Command baseline_command() {
   commands.append_range(baseline_file_commands());
   return {.name = "baseline",
           .summary = "Record the speed of graphs, and check it later",
+          .examples = {commands[0].examples[0], commands[1].examples[0]},
           .subcommands = commands};
 }
 

@@ -69,7 +69,8 @@ struct Probe {
   const Operator* op = nullptr;
   int opset = 0;
   Binding wanted;
-  Binding drawn;  ///< The specification's text, or an operand left out, can make it differ.
+  uint64_t seed = 0;  ///< Its own, so that its draws do not depend on how other probes fare.
+  Binding drawn;      ///< The specification's text, or an operand left out, can make it differ.
   std::optional<Verdict> verdict;
   bool was_refused = false;
   std::string refusal;
@@ -82,7 +83,8 @@ std::vector<Probe> all_probes() {
     for (const int opset : op.is_standard() ? opsets_of(op) : std::vector<int>{}) {
       const Signature& signature = *op.signature_in(opset);
       if (opset != std::max(signature.since_opset, oldest_opset)) continue;
-      for (Binding& binding : bindings_in(signature)) probes.push_back({&op, opset, std::move(binding)});
+      for (Binding& binding : bindings_in(signature))
+        probes.push_back({&op, opset, std::move(binding), probes.size()});
     }
   }
   return probes;
@@ -104,6 +106,12 @@ class ProbeSink : public Sink {
  private:
   std::vector<Probe>& probes_;
 };
+
+/// An earlier probe may have corrupted the worker, and which one came earlier depends on timing.
+void confirm_crash(Result& result, Backend& backend, const CheckOptions& options) {
+  if (result.verdict == Verdict::crash && result.evidence)
+    result = check({.name = result.name, .model = result.evidence->model}, backend, options);
+}
 
 /// Empty if the user has no cache.
 fs::path cache_file(const BackendSpec& spec) {
@@ -130,14 +138,14 @@ Support Support::probe(RunOptions options) {
   options.check.compile_only = false;
   options.check.asks_only = true;
   options.duration.reset();
-  options.triage = {};
+  options.triage = confirm_crash;
   Support support;
   std::vector<Probe> probes = all_probes();
   for (int round = 1; round <= draws_per_binding; ++round) {
     const auto make = [&](uint64_t index, Case& subject) {
       Probe& probe = probes[index];
       subject.name = std::to_string(index);
-      Choices choices(derive_seed(round, index));
+      Choices choices(derive_seed(round, probe.seed));
       const Wishes wishes{.elements = 16, .prefers = preference_for(probe.wanted)};
       subject.model.graph = single_node(*probe.op, probe.opset, wishes, choices);
 

@@ -127,7 +127,7 @@ class Plugin:
                 if isinstance(error, getattr(self.base, kind)):
                     return code, str(error)
         if self.compiler is None:
-            return ERROR, f"{type(error).__name__}: {error} (in {sys.executable})"
+            return ERROR, f"{type(error).__name__}: {error} (in {sys.executable or sys.prefix})"
         where = traceback.extract_tb(error.__traceback__)[-1]
         name = where.name.partition("(")[0].split()[-1]  # A frame of C++ has its whole signature.
         message = f"{self.compiler.describe(error)} (in {os.path.basename(where.filename)}, {name})"

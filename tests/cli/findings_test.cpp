@@ -230,6 +230,12 @@ TEST_F(Findings, SupportIsProbedOnceAndKeepsRefusalsRare) {
   shell(fuzz);
   EXPECT_EQ(std::filesystem::last_write_time(cached), written);
   EXPECT_EQ(results().at(first.begin()->first).at("description"), first.begin()->second.at("description"));
+
+  // Or shards on two machines would draw different cases.
+  const std::string support = text_of(cached);
+  std::filesystem::remove(cached);
+  shell("XDG_CACHE_HOME=$PWD/cache " + program() + " fuzz --cases 1 --jobs 3 --compile-only --out out");
+  EXPECT_EQ(text_of(cached), support);
 }
 
 TEST_F(Findings, LibFuzzerKeepsItsCorpusAndItsFindingsReplay) {
