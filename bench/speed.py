@@ -6,6 +6,7 @@ Everything runs pinned to one core, but for the part `jobs`. A part whose peer i
 
 import argparse
 import functools
+import itertools
 import json
 import os
 import re
@@ -234,18 +235,7 @@ def operators(_: argparse.Namespace) -> None:
 
 def endurance(args: argparse.Namespace) -> None:
     """Cases are counted by the processor time of opsmith and its workers, so other jobs do not show."""
-    command = [
-        BIN / "opsmith",
-        "fuzz",
-        "--time",
-        f"{args.minutes}m",
-        "--seed",
-        "1",
-        "--jobs",
-        "1",
-        "--out",
-        "long",
-    ]
+    command = [str(BIN / "opsmith"), *f"fuzz --time {args.minutes}m --seed 1 --jobs 1 --out long".split()]
     samples = [(0, 0.0, 0)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
         for line in run.stderr or []:
@@ -265,7 +255,7 @@ def endurance(args: argparse.Namespace) -> None:
         "cases | processor seconds | cases/s since the row before | opsmith, MiB",
         (
             [cases, f"{seconds:.0f}", f"{(cases - before[0]) / (seconds - before[1]):.0f}", resident]
-            for before, (cases, seconds, resident) in zip(samples, samples[1:], strict=False)
+            for before, (cases, seconds, resident) in itertools.pairwise(samples)
         ),
     )
 

@@ -101,7 +101,8 @@ TEST(Graphs, TakeTheUsersOwnAsMotifs) {
 TEST(Graphs, CountTheStepsOfARecurrenceAsWork) {
   const auto admits = [](int steps, int batch) {
     const std::string text = fmt::format(
-        "g (float[{},{},1] x, float[1,1,1] w, float[1,1,1] r) => (y) {{ y = RNN<hidden_size=1>(x, w, r) }}", steps, batch);
+        "g (float[{},{},1] x, float[1,1,1] w, float[1,1,1] r) => (y) {{ y = RNN<hidden_size=1>(x, w, r) }}",
+        steps, batch);
     return Stock({}).admits(parse_onnx_text(text, 21)[0]);
   };
   EXPECT_TRUE(admits(10, 4000));

@@ -141,12 +141,15 @@ TEST(Products, OfIntegersAreExactUnlessTheyMayOverflow) {
   const auto dot = [](DType dtype, const Ints& a, const Ints& b) {
     const IntegerRange range = matrix_product(exactly(Tensor::of_integers({dtype, {1, std::ssize(a)}}, a)),
                                               exactly(Tensor::of_integers({dtype, {std::ssize(b), 1}}, b)),
-                                              portable_profile(), Zeros::multiplied)->store().integer(0);
+                                              portable_profile(), Zeros::multiplied)
+                                   ->store()
+                                   .integer(0);
     return std::pair(static_cast<int64_t>(range.low), static_cast<int64_t>(range.high));
   };
   EXPECT_THAT(dot(DType::int32, {255, -128, 3}, {255, 127, -1}), testing::Pair(48766, 48766));
   EXPECT_THAT(dot(DType::int64, {int64_t{1} << 40, 1}, {3, -1}), testing::Pair(3298534883327, 3298534883327));
-  EXPECT_THAT(dot(DType::int32, {30000, 30000, 30000}, {30000, 30000, 30000}), testing::Pair(INT32_MIN, INT32_MAX));
+  EXPECT_THAT(dot(DType::int32, {30000, 30000, 30000}, {30000, 30000, 30000}),
+              testing::Pair(INT32_MIN, INT32_MAX));
   EXPECT_THAT(dot(DType::uint32, {65536, 1}, {65536, 7}), testing::Pair(7, 7));
 }
 
