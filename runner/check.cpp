@@ -8,6 +8,7 @@
 #include "oracle/oracle.h"
 #include "runner/evidence.h"
 #include "runner/exposure.h"
+#include "runner/recomputation.h"
 #include "runner/refusal.h"
 
 namespace opsmith {
@@ -152,13 +153,7 @@ class Check {
       for (const Inputs& inputs : sets_) {
         current = &inputs;
         const Judgement judgement = run(oracle, inputs);
-        if (judgement.mismatch) {
-          report_wrong(result_, judgement, backend_);
-          result_.suspect = producer_of(exposed.graph, judgement.wrong_output);
-          result_.reason += "; first wrong at " + describe_producer(exposed.graph, judgement.wrong_output) +
-                            ", with intermediates exposed";
-          return keep_evidence(exposed, oracle, inputs, backend_.outputs());
-        }
+        if (judgement.mismatch && blame_exposed(exposed, oracle, judgement, inputs)) return;
         if (result_.verdict == Verdict::inconclusive && is_tight_throughout(judgement)) pass_by_exposure();
       }
     } catch (const BackendFailure& failure) {
@@ -168,6 +163,22 @@ class Check {
       result_.reason.insert(0, exposure_note);
       keep_evidence(exposed, Oracle(exposed.graph, options_.profile), *current);
     }
+  }
+
+  /// Reports what is wrong only with intermediates exposed, unless a correct compiler could have done that.
+  bool blame_exposed(const Model& exposed, const Oracle& oracle, const Judgement& judgement,
+                     const Inputs& inputs) {
+    Result before = result_;
+    report_wrong(result_, judgement, backend_);
+    result_.suspect = producer_of(exposed.graph, judgement.wrong_output);
+    result_.reason += "; first wrong at " + describe_producer(exposed.graph, judgement.wrong_output) +
+                      ", with intermediates exposed";
+    keep_evidence(exposed, oracle, inputs, backend_.outputs());
+    if (!is_explained_by_recomputation(exposed.graph, judgement.wrong_output, backend_, options_))
+      return true;
+    result_ = std::move(before);
+    compile(exposed);
+    return false;
   }
 
   void pass_by_exposure() {

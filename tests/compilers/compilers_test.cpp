@@ -76,6 +76,12 @@ TEST_F(Backends, XlaDoesNotComputeAnExposedValueAgain) {
   expect(0, "run twice.json --backend xla");
 }
 
+TEST_F(Backends, IreeMayComputeAnExposedSumAgainInAnotherOrder) {
+  expect(0, "run --backend iree " +
+                shell_line({OPSMITH_SOURCE_DIR "/corpus/transformer/level1/cross_entropy.json"}));
+  EXPECT_EQ(summary().at("verdicts").at("pass"), 1);
+}
+
 TEST_F(Backends, ANanThatTvmAssumesAwayIsNotJudged) {
   files_.write("nan.json", R"({
     "input_desc": [{"tensor_name": "x", "data_type": "float32", "shape": [400]}],

@@ -1,1 +1,2 @@
 opsmith_tests(runner opsmith_runner)
+add_dependencies(runner_tests opsmith_faulty)
