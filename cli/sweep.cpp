@@ -54,8 +54,8 @@ std::string checked_layout(Text name) {
 
 /// Each backend with each combination of the options' values.
 std::vector<BackendSpec> backends_of(const SweepSettings& settings) {
-  std::vector<BackendSpec> backends =
-      settings.sweep.backends.empty() ? Sweep{}.backends : settings.sweep.backends;
+  std::vector<BackendSpec> backends = settings.sweep.backends;
+  if (backends.empty()) backends = Sweep{}.backends;
   for (const auto& [key, values] : settings.backend_options) {
     for (const BackendSpec& backend : std::exchange(backends, {})) {
       for (const std::string& value : values) {

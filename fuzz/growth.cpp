@@ -54,7 +54,7 @@ class Growth {
     Graph draft = motif;
     const Leaves leaves = leaves_of(motif);
     constexpr int64_t longest_weight = 64;
-    for (const auto [from, to] :
+    for (const auto& [from, to] :
          std::views::zip(own | std::views::reverse, type.shape | std::views::reverse)) {
       if (to <= longest_weight) resize(draft, leaves, from, to);
     }

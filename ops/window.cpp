@@ -28,7 +28,7 @@ void pad_to_same(WindowAxis& axis, bool upper) {
 Lazy spread(const Lazy& x, int64_t axis, int64_t stride) {
   if (stride == 1) return x;
   Shape shape = x->shape();
-  shape.insert(shape.begin() + axis + 1, 1);
+  shape.insert(shape.begin() + axis + 1, 1, 1);
   const Lazy gaps = padded(reshaped(x, shape), axis + 1, 0, stride - 1, scalar(x->dtype(), 0));
   shape = x->shape();
   shape[axis] *= stride;

@@ -141,8 +141,9 @@ void read_findings(Summary& summary) {
 
 std::optional<Checkpoint> read_checkpoint(const fs::path& folder) {
   if (!fs::exists(folder / checkpoint_name)) return std::nullopt;
-  Checkpoint checkpoint{.so_far = {.folder = folder}};
+  Checkpoint checkpoint;
   Summary& so_far = checkpoint.so_far;
+  so_far.folder = folder;
   read_json_file(folder / checkpoint_name, [&](const Json& fields) {
     read_totals(fields, so_far);
     fields.at("failures").get_to(so_far.tally.failures);

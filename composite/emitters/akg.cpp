@@ -179,7 +179,7 @@ Emitted slice(Op x) {
 Rules<AkgProgram> all_rules() {
   using Names = std::initializer_list<std::pair<const char*, const char*>>;
   Rules<AkgProgram> rules;
-  for (const auto [name, op] : Names{{"Abs", "Abs"},
+  for (const auto& [name, op] : Names{{"Abs", "Abs"},
                                      {"Neg", "Neg"},
                                      {"Equal", "Equal"},
                                      {"Less", "Less"},
@@ -192,7 +192,7 @@ Rules<AkgProgram> all_rules() {
                                      {"Sign", "Sign"}}) {
     rules[name] = [op](Op x) { return x.program.apply(op, x.operands, x.result()); };
   }
-  for (const auto [name, op] : Names{{"Acos", "ACos"},
+  for (const auto& [name, op] : Names{{"Acos", "ACos"},
                                      {"Acosh", "Acosh"},
                                      {"Asin", "Asin"},
                                      {"Asinh", "Asinh"},
@@ -216,7 +216,7 @@ Rules<AkgProgram> all_rules() {
       return x.program.apply(op, x.operands, x.result());
     };
   }
-  for (const auto [name, op] : Names{{"Add", "Add"},
+  for (const auto& [name, op] : Names{{"Add", "Add"},
                                      {"Sum", "Add"},
                                      {"Sub", "Sub"},
                                      {"Mul", "Mul"},

@@ -278,7 +278,7 @@ Emitted pad(Op x) {
 }
 
 void add_elementwise(Rules<HloProgram>& rules) {
-  for (const auto [name, op] :
+  for (const auto& [name, op] :
        std::initializer_list<std::pair<const char*, const char*>>{{"Acos", "chlo.acos"},
                                                                   {"Acosh", "chlo.acosh"},
                                                                   {"Asin", "chlo.asin"},
@@ -310,7 +310,7 @@ void add_elementwise(Rules<HloProgram>& rules) {
       return x.program.map(op, {x[0]});
     };
   }
-  for (const auto [name, op] :
+  for (const auto& [name, op] :
        std::initializer_list<std::pair<const char*, const char*>>{{"Add", "add"},
                                                                   {"Sum", "add"},
                                                                   {"Sub", "subtract"},
@@ -329,7 +329,7 @@ void add_elementwise(Rules<HloProgram>& rules) {
           x.operands, [&](const Emitted& a, const Emitted& b) { return x.program.map(op, {a, b}); });
     };
   }
-  for (const auto [name, direction] :
+  for (const auto& [name, direction] :
        std::initializer_list<std::pair<const char*, const char*>>{{"Equal", "EQ"},
                                                                   {"Less", "LT"},
                                                                   {"LessOrEqual", "LE"},

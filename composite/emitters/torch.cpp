@@ -244,7 +244,7 @@ Emitted scatter_nd(Op x) {
 
 void add_elementwise(Rules<TorchProgram>& rules) {
   // Each takes the operands in order.
-  for (const auto [name, call] : std::initializer_list<std::pair<const char*, std::string_view>>{
+  for (const auto& [name, call] : std::initializer_list<std::pair<const char*, std::string_view>>{
            {"Abs", "abs"},         {"Acos", "acos"},
            {"Acosh", "acosh"},     {"Asin", "asin"},
            {"Asinh", "asinh"},     {"Atan", "atan"},
@@ -269,7 +269,7 @@ void add_elementwise(Rules<TorchProgram>& rules) {
     };
   }
   // Each folds any number of them.
-  for (const auto [name, call] :
+  for (const auto& [name, call] :
        std::initializer_list<std::pair<const char*, const char*>>{{"Add", "add"},
                                                                   {"Sum", "add"},
                                                                   {"Sub", "sub"},

@@ -1,5 +1,5 @@
 # A project of your own. It takes an installed opsmith, or with -DOPSMITH_URL=... builds it from git.
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 4.4)
 project(uses_opsmith LANGUAGES C CXX)
 
 if(OPSMITH_URL)

@@ -1,7 +1,7 @@
 #pragma once
 
 // SLEEF's functions, applied in place to one vector's worth of doubles. They take their
-// arguments in vector registers, which Clang uses only in a file that is compiled for such vectors as a
+// arguments in vector registers, which are used only in a file that is compiled for such vectors as a
 // whole. So sleef.cpp is compiled once for each width, and Highway's kernels reach it through memory.
 
 namespace opsmith::simd {

@@ -251,7 +251,7 @@ Types network_type(const Call& call, const Network& network) {
   activations_of(call, network, sizes.directions);
   const TensorType state{call.dtype(), sizes.shape(initial_h)};
   TensorType all = state;
-  all.shape.insert(all.shape.begin() + layout, sizes.steps);
+  all.shape.insert(all.shape.begin() + layout, 1, sizes.steps);
   return {all, state, state};
 }
 

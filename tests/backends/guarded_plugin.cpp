@@ -13,7 +13,7 @@ namespace {
 
 OpsmithPlugin inner;
 
-[[clang::optnone]] void spring_trap(std::string_view model) {
+void spring_trap(std::string_view model) {
   if (!model.contains("Cosh")) return;
   if (!model.contains("Softsign")) return;
   if (!model.contains("CumSum")) return;

@@ -49,7 +49,7 @@ TEST_F(Backends, EmittersMeanWhatTheOperatorsDo) {
   const std::string operators =
       "ArgMin Conv ConvTranspose CumSum Gather GatherElements GatherND MatMul MaxPool AveragePool OneHot Pad "
       "ReduceProd ScatterND Slice Tile Trilu EyeLike Shape GlobalAveragePool";
-  for (const auto [backend, cases] : {std::pair{"xla", 8}, {"inductor", 1}}) {
+  for (const auto& [backend, cases] : {std::pair{"xla", 8}, {"inductor", 1}}) {
     expect(0, fmt::format("conform {} --dtype float32 --input-sets 1 --jobs 1 --cases {} --backend {}",
                           operators, cases, backend));
     EXPECT_GE(summary().at("verdicts").at("pass"), 17 * cases) << backend;

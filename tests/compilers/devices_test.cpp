@@ -15,7 +15,7 @@ class Devices : public Program {
 
 TEST_F(Devices, ARemoteWorkersFaultsAreTheCompilers) {
   files_.write_graph("abs.json", "Abs");
-  for (const auto [fault, verdict] :
+  for (const auto& [fault, verdict] :
        {std::pair{"crash", "crash"}, {"hang", "timeout"}, {"overrun", "wrong"}}) {
     expect(1, "run abs.json --timeout 1s" + via("env") + faulty(std::string("fault=") + fault));
     EXPECT_EQ(results().at("abs.json").at("verdict"), verdict) << fault;
