@@ -11,9 +11,8 @@ std::vector<std::span<uint8_t>> libraries;
 
 }  // namespace
 
-/// An instrumented library calls this as it is loaded.
-extern "C" void __sanitizer_cov_8bit_counters_init(uint8_t* begin, uint8_t* end) {
-  if (libraries.empty() || libraries.back().data() != begin) libraries.emplace_back(begin, end);
+void add_counters(std::span<uint8_t> counters) {
+  if (libraries.empty() || libraries.back().data() != counters.data()) libraries.push_back(counters);
 }
 
 bool has_coverage() { return !libraries.empty(); }

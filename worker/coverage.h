@@ -7,6 +7,7 @@
 
 namespace opsmith::worker {
 
+void add_counters(std::span<uint8_t> counters);
 bool has_coverage();
 
 /// Writes all counters into `folded`, wrapping round where there are more, and resets them.

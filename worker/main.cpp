@@ -4,7 +4,13 @@
 #include <exception>
 #include <string_view>
 
+#include "worker/coverage.h"
 #include "worker/relay.h"
+
+/// An instrumented library calls this as it is loaded. libFuzzer has one too, so it stays out of our library.
+extern "C" void __sanitizer_cov_8bit_counters_init(uint8_t* begin, uint8_t* end) {
+  opsmith::worker::add_counters({begin, end});
+}
 
 int main(int argc, char** argv) try {
   using namespace opsmith::worker;

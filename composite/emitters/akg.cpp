@@ -180,36 +180,36 @@ Rules<AkgProgram> all_rules() {
   using Names = std::initializer_list<std::pair<const char*, const char*>>;
   Rules<AkgProgram> rules;
   for (const auto& [name, op] : Names{{"Abs", "Abs"},
-                                     {"Neg", "Neg"},
-                                     {"Equal", "Equal"},
-                                     {"Less", "Less"},
-                                     {"LessOrEqual", "LessEqual"},
-                                     {"Greater", "Greater"},
-                                     {"GreaterOrEqual", "GreaterEqual"},
-                                     {"And", "LogicalAnd"},
-                                     {"Or", "LogicalOr"},
-                                     {"Not", "LogicalNot"},
-                                     {"Sign", "Sign"}}) {
+                                      {"Neg", "Neg"},
+                                      {"Equal", "Equal"},
+                                      {"Less", "Less"},
+                                      {"LessOrEqual", "LessEqual"},
+                                      {"Greater", "Greater"},
+                                      {"GreaterOrEqual", "GreaterEqual"},
+                                      {"And", "LogicalAnd"},
+                                      {"Or", "LogicalOr"},
+                                      {"Not", "LogicalNot"},
+                                      {"Sign", "Sign"}}) {
     rules[name] = [op](Op x) { return x.program.apply(op, x.operands, x.result()); };
   }
   for (const auto& [name, op] : Names{{"Acos", "ACos"},
-                                     {"Acosh", "Acosh"},
-                                     {"Asin", "Asin"},
-                                     {"Asinh", "Asinh"},
-                                     {"Atan", "Atan"},
-                                     {"Cos", "Cos"},
-                                     {"Sin", "Sin"},
-                                     {"Tanh", "Tanh"},
-                                     {"Erf", "Erf"},
-                                     {"Exp", "Exp"},
-                                     {"Expm1", "Expm1"},
-                                     {"Log", "Log"},
-                                     {"Sqrt", "Sqrt"},
-                                     {"Rsqrt", "Rsqrt"},
-                                     {"Floor", "Floor"},
-                                     {"Div", "RealDiv"},
-                                     {"Pow", "Pow"},
-                                     {"IsNaN", "IsNan"}}) {
+                                      {"Acosh", "Acosh"},
+                                      {"Asin", "Asin"},
+                                      {"Asinh", "Asinh"},
+                                      {"Atan", "Atan"},
+                                      {"Cos", "Cos"},
+                                      {"Sin", "Sin"},
+                                      {"Tanh", "Tanh"},
+                                      {"Erf", "Erf"},
+                                      {"Exp", "Exp"},
+                                      {"Expm1", "Expm1"},
+                                      {"Log", "Log"},
+                                      {"Sqrt", "Sqrt"},
+                                      {"Rsqrt", "Rsqrt"},
+                                      {"Floor", "Floor"},
+                                      {"Div", "RealDiv"},
+                                      {"Pow", "Pow"},
+                                      {"IsNaN", "IsNan"}}) {
     rules[name] = [op](Op x) {
       if (!is_float(x.dtype()) || x.dtype() != x.operands.back().dtype())
         fail<Inexpressible>("AKG's {} takes floats of one type", op);
@@ -217,11 +217,11 @@ Rules<AkgProgram> all_rules() {
     };
   }
   for (const auto& [name, op] : Names{{"Add", "Add"},
-                                     {"Sum", "Add"},
-                                     {"Sub", "Sub"},
-                                     {"Mul", "Mul"},
-                                     {"Max", "Maximum"},
-                                     {"Min", "Minimum"}}) {
+                                      {"Sum", "Add"},
+                                      {"Sub", "Sub"},
+                                      {"Mul", "Mul"},
+                                      {"Max", "Maximum"},
+                                      {"Min", "Minimum"}}) {
     rules[name] = [op](Op x) {
       return *std::ranges::fold_left_first(x.operands, [&](const Emitted& a, const Emitted& b) {
         return x.program.apply(op, {a, b}, {a.dtype(), broadcast_shapes(a.shape(), b.shape())});

@@ -1,6 +1,8 @@
 # A project of your own. It takes an installed opsmith, or with -DOPSMITH_URL=... builds it from git.
 cmake_minimum_required(VERSION 4.4)
 project(uses_opsmith LANGUAGES C CXX)
+# It has no modules, and GCC's scan for them fails in a path with an accent.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 if(OPSMITH_URL)
   include(FetchContent)
