@@ -48,6 +48,12 @@ inline const std::vector<Departure>& departures() {
        {"RoiAlign"},
        [](C x) { return x.text("mode") == "max"; }},
       {"shifts by half a pixel before opset 16 too", {"RoiAlign"}, [](C x) { return x.opset() < 16; }},
+      {"does not sample at 0 where an axis shrinks to one element",
+       {"Resize"},
+       [](C x) {
+         return x.text("coordinate_transformation_mode") == "pytorch_half_pixel" &&
+                std::ranges::count(x.result().shape, 1) > std::ranges::count(x.shape(), 1);
+       }},
       {"pads by the batch and the channels, and pads VALID too",
        {"Conv", "ConvInteger", "QLinearConv"},
        [](C x) { return x.text("auto_pad") != "NOTSET"; }},
