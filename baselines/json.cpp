@@ -40,6 +40,7 @@ Measurement read_rounds(const Json& fields) {
 
 Measurement read_measurement(const Json& fields) {
   if (fields.at("run_us").is_array()) return read_rounds(fields);
+  require(fields.at("rounds").is_number_integer(), "rounds must be an integer");
   Measurement measurement{.rounds = fields.at("rounds"),
                           .run = {time_at(fields, "run_us"), fields.at("run_noise")}};
   require(measurement.rounds > 0, "rounds must be positive");

@@ -68,3 +68,11 @@ build() {
   set_up
   locked "$root/build" configure_and_build "$1" || die "the build failed"
 }
+
+# A worker must die of its own signal, and a report must not pass for the status of a finding. Protobuf's
+# headers poison memory that its library, built without ASan, hands out again.
+set_sanitizer_options() {
+  local shared=handle_segv=0:handle_sigfpe=0:handle_sigbus=0:allocator_may_return_null=1:exitcode=99
+  export ASAN_OPTIONS=$shared:allow_user_poisoning=0 UBSAN_OPTIONS=$shared:print_stacktrace=1
+  export TSAN_OPTIONS=$shared:halt_on_error=1
+}

@@ -88,7 +88,17 @@ std::string encode(json header, const auto& message) {
 }
 
 void read_field(const json& header, const char* key, auto& field) {
-  if (const auto found = header.find(key); found != header.end()) found->get_to(field);
+  const auto found = header.find(key);
+  if (found == header.end()) return;
+  // No field is real, and the library would cast one to an integer that may not hold it.
+  if (found->is_number_float()) throw Nonsense(std::string(key) + " is no integer");
+  found->get_to(field);
+}
+
+size_t payload_size(const json& header) {
+  size_t size = 0;
+  read_field(header, "payload", size);
+  return size;
 }
 
 void decode(const json& header, auto& message) {
@@ -122,7 +132,7 @@ Request Channel::receive_request(std::string& payload) try {
   read_field(header, "outputs", request.outputs);
   decode(header, request);
 
-  payload.resize(header.value("payload", size_t{0}));
+  payload.resize(payload_size(header));
   read_exactly(payload.data(), payload.size());
   return request;
 } catch (const json::exception& error) {
@@ -133,7 +143,7 @@ Reply Channel::receive_reply(std::span<std::byte> payload) try {
   const json header = json::parse(read_line());
   Reply reply{.outcome = header.at("outcome")};
   decode(header, reply);
-  const size_t size = header.value("payload", size_t{0});
+  const size_t size = payload_size(header);
   if (size != (reply.outcome == Outcome::ok ? payload.size() : 0))
     throw Nonsense("a reply has the wrong length");
   read_exactly(reinterpret_cast<char*>(payload.data()), size);

@@ -120,6 +120,13 @@ TEST_F(Files, OfTheFirstFormatAreReadAndKeepTheirEntries) {
   EXPECT_EQ(read_baselines(file).at({"m", "b", "g"}).history.size(), 2) << "the same entry is added once";
 }
 
+TEST_F(Files, WithRoundsThatNoIntegerHoldsAreRefused) {
+  write(R"({"format":2,"series":[{"case":"a.json","graph":"g","backend":"b","machine":"m","history":[
+    {"date":"then","version":"0","run_us":41,"run_noise":0.01,"rounds":1e72}]}]})");
+  EXPECT_THAT([&] { read_baselines(file); },
+              testing::ThrowsMessage<InvalidInput>(HasSubstr("rounds must be an integer")));
+}
+
 TEST_F(Files, FromAkgAreReadAsSpreadsheetsSaveThem) {
   const fs::path graph = folder / "net/gelu.json";
   fs::create_directory(graph.parent_path());
