@@ -36,7 +36,7 @@ int64_t peak_intermediate_bytes(const Graph& graph) {
   int64_t alive = 0;
   int64_t peak = 0;
   for (const Node& node : graph.nodes | std::views::reverse) {
-    for (const auto& values : {node.results, node.operands}) {
+    for (const std::span<const ValueId> values : {std::span(node.results), std::span(node.operands)}) {
       for (const ValueId id : values) {
         if (id != absent && !is_alive[id]) alive += bytes(id);
         if (id != absent) is_alive[id] = true;
