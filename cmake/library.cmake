@@ -27,3 +27,8 @@ function(opsmith_plugin name)
   target_link_libraries(opsmith_${name} PRIVATE opsmith::plugin ${CMAKE_DL_LIBS} ${ARGN})
   set_target_properties(opsmith_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
 endfunction()
+
+# opsmith_uses_protobuf(FILES...): under TSan its headers add a member to each message, which libonnx lacks.
+function(opsmith_uses_protobuf)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endfunction()

@@ -5,3 +5,4 @@ list(JOIN families "\n" families)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/ops/families.inc CONTENT "${families}\n")
 
 opsmith_library(ops PUBLIC opsmith_numerics PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+opsmith_uses_protobuf(signature.cpp)

@@ -74,5 +74,5 @@ build() {
 set_sanitizer_options() {
   local shared=handle_segv=0:handle_sigfpe=0:handle_sigbus=0:allocator_may_return_null=1:exitcode=99
   export ASAN_OPTIONS=$shared:allow_user_poisoning=0 UBSAN_OPTIONS=$shared:print_stacktrace=1
-  export TSAN_OPTIONS=$shared:halt_on_error=1
+  export TSAN_OPTIONS=$shared:halt_on_error=1:suppressions=$root/tests/tsan.supp
 }
